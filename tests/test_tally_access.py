@@ -206,3 +206,28 @@ def test_an_owner_who_is_no_superuser(db, owner):
     wilsonsql.drop(connection, "best")
     with pytest.raises(DatabaseError, match="BYPASSRLS"):
         wilsonsql.create(connection, voted())
+
+
+@pytest.mark.parametrize(
+    ("options", "call"),
+    [
+        ({"score": "bayes"}, "bayes_score(1, 1, 0.01, 0.01)"),
+        ({"score": "bayes", "risk": 2}, "bayes_score(1, 1)"),
+        ({"rating": "stars", "levels": 5}, "stars_lower(1::bigint, 1, 1, 1, 1)"),
+        ({"rating": "stars", "levels": 3}, "stars_lower(ARRAY[1::bigint, 1, 1])"),
+        ({"score": "bayes", **DECAY, **AUTHORS}, "decay(1, '1 day', '1 day')"),
+    ],
+)
+def test_no_type_of_a_voters_is_used_with_the_owners_rights(db, member, options, call):
+    name, connection = member
+    db.execute(f"GRANT SELECT, INSERT ON posts, votes, authors TO {name}")
+    wilsonsql.install(db)
+    wilsonsql.create(db, voted(**options))
+    for type_ in ("float8", "int4", "int8", "text", "bool", "tid", "regclass", "name"):
+        connection.execute(
+            f"CREATE DOMAIN pg_temp.{type_} AS pg_catalog.{type_} CHECK (current_user = session_user)"
+        )
+    connection.execute(f"SELECT wilsonsql.{call}; TABLE best")
+    for voter in range(100, 200):
+        connection.execute(f"INSERT INTO votes VALUES (45, {voter}, 1, 2)")
+    assert faults(db) == []

@@ -5,8 +5,8 @@ RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 AS $$
 DECLARE
-    vote float8[];
-    total float8 := 0;
+    vote double precision[];
+    total double precision := 0;
 BEGIN
     FOREACH vote SLICE 1 IN ARRAY ahead LOOP
         EXIT WHEN vote[1] > until;

@@ -6,13 +6,13 @@ RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 AS $$
 DECLARE
-    f float8 := a * (gap + 1) / (a + 1);
+    f double precision := a * (gap + 1) / (a + 1);
     -- Steed's method adds up the changes between convergents. These two stand for infinity, which
     -- lets the first term take the same path as the rest.
-    d float8 := 1e50;
-    change float8 := -1e50;
-    k float8 := 0;
-    q float8;
+    d double precision := 1e50;
+    change double precision := -1e50;
+    k double precision := 0;
+    q double precision;
 BEGIN
     IF b <= 100 AND b = trunc(b) THEN
         -- For a whole b, as counts usually are, I is a sum of b terms that cost far less each.

@@ -6,24 +6,24 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 1000
 AS $$
 DECLARE
     -- Below 1e-45 a parameter only scales the odds of I, and above 1e60 only the odds of x.
-    a float8 := greatest(1e-45, least(given_a, 1e60));
-    b float8 := greatest(1e-45, least(given_b, 1e60));
-    target float8 := log_odds - (ln(least(given_b, b)) - ln(b)) + (ln(least(given_a, a)) - ln(a));
-    centre float8 := ln(greatest(given_a, a)) - ln(greatest(given_b, b));
-    peak float8 := wilsonsql._beta_log_peak(a, b);
-    r float8 := sqrt(1 / a + 1 / b);
-    w float8 := (b - a) / (a + b);
-    z float8 := sqrt(2 * (abs(target) + ln(1 + exp(-least(abs(target), 40)))));
-    low float8 := '-Infinity';
-    high float8 := 'Infinity';
-    shift float8;
-    log_density float8;
-    reached float8;
-    slope float8;
-    step float8;
-    odds float8;
-    bend float8;
-    twist float8;
+    a double precision := greatest(1e-45, least(given_a, 1e60));
+    b double precision := greatest(1e-45, least(given_b, 1e60));
+    target double precision := log_odds - (ln(least(given_b, b)) - ln(b)) + (ln(least(given_a, a)) - ln(a));
+    centre double precision := ln(greatest(given_a, a)) - ln(greatest(given_b, b));
+    peak double precision := wilsonsql._beta_log_peak(a, b);
+    r double precision := sqrt(1 / a + 1 / b);
+    w double precision := (b - a) / (a + b);
+    z double precision := sqrt(2 * (abs(target) + ln(1 + exp(-least(abs(target), 40)))));
+    low double precision := '-Infinity';
+    high double precision := 'Infinity';
+    shift double precision;
+    log_density double precision;
+    reached double precision;
+    slope double precision;
+    step double precision;
+    odds double precision;
+    bend double precision;
+    twist double precision;
 BEGIN
     -- Start from the normal quantile (Abramowitz and Stegun 26.2.23), with the Cornish-Fisher
     -- terms where they help.

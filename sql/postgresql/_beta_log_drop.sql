@@ -5,9 +5,9 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 AS $$
 DECLARE
     -- Mirrored so that the mean is at most 1/2, where the terms below do not cancel.
-    d float8 := CASE WHEN a <= b THEN shift ELSE -shift END;
-    mean float8 := least(a, b) / (a + b);
-    v float8;
+    d double precision := CASE WHEN a <= b THEN shift ELSE -shift END;
+    mean double precision := least(a, b) / (a + b);
+    v double precision;
 BEGIN
     IF abs(d) < 1e-60 THEN
         RETURN 0;

@@ -7,13 +7,13 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 AS $$
 DECLARE
     -- Beyond these limits x or y is too small to count anywhere but in log_density.
-    odds float8 := exp(greatest(-185, least(185, shift + ln(a / b))));
-    x float8 := odds / (1 + odds);
-    y float8 := 1 / (1 + odds);
-    gap float8 := CASE WHEN abs(shift) < 1e-60 THEN 0
+    odds double precision := exp(greatest(-185, least(185, shift + ln(a / b))));
+    x double precision := odds / (1 + odds);
+    y double precision := 1 / (1 + odds);
+    gap double precision := CASE WHEN abs(shift) < 1e-60 THEN 0
                        WHEN abs(shift) < 1 THEN -2 * a * y * sinh(shift / 2) * exp(shift / 2)
                        ELSE a * y - b * x END;
-    tail float8;
+    tail double precision;
 BEGIN
     IF least(a, b) >= (CASE WHEN tolerance < 1e-11 THEN 1e4 ELSE 1e3 END)
         AND gap * gap < 4 * a * b / (a + b)
@@ -21,12 +21,12 @@ BEGIN
         -- Within two standard deviations the fraction slows down as a and b grow. So expand I at
         -- the mean in 1/a and 1/b, and add the Taylor series from there.
         DECLARE
-            v float8 := 1 / a + 1 / b;
-            skew float8 := gap * (1 / a - 1 / b);
-            previous float8 := 0;
-            term float8 := -gap * v;
-            following float8;
-            total float8 := term;
+            v double precision := 1 / a + 1 / b;
+            skew double precision := gap * (1 / a - 1 / b);
+            previous double precision := 0;
+            term double precision := -gap * v;
+            following double precision;
+            total double precision := term;
         BEGIN
             FOR k IN 1..100 LOOP
                 EXIT WHEN abs(term) + abs(previous) < tolerance * sqrt(v) / 100;

@@ -4,7 +4,7 @@ RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 1000
 AS $$
 DECLARE
-    t float8;
+    t double precision;
 BEGIN
     IF least(a, b) = 1 AND greatest(a, b) < 1e100 AND abs(log_odds) < 30 THEN
         -- Most items have votes of one kind only. Then I is x^a or 1 - (1 - x)^b. atanh and

@@ -6,12 +6,12 @@ RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 AS $$
 DECLARE
-    edge float8 := (a + 1) / (a + b + 2);
-    logit float8 := shift + ln(a / b);
-    distance float8 := ln(edge) - logit + ln(1 + exp(greatest(logit, -40)));
-    coefficient float8 := 1;
-    total float8 := 0;
-    t float8;
+    edge double precision := (a + 1) / (a + b + 2);
+    logit double precision := shift + ln(a / b);
+    distance double precision := ln(edge) - logit + ln(1 + exp(greatest(logit, -40)));
+    coefficient double precision := 1;
+    total double precision := 0;
+    t double precision;
 BEGIN
     FOR k IN 0..100 LOOP
         -- 2 t / (1 + t) is 1 - (x / edge)^(a + k).

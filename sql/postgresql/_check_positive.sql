@@ -10,7 +10,7 @@ BEGIN
     END IF;
     RAISE invalid_parameter_value USING
         MESSAGE = format('%s must be positive and finite, but is %s',
-                         argument, coalesce(value::text, 'NULL')),
+                         argument, coalesce(value::pg_catalog.text, 'NULL')),
         HINT = CASE argument
             WHEN 'risk' THEN 'A risk above 1 is cautious, and one between 0 and 1 gives new items '
                              'exposure. The default is 5.'

@@ -4,8 +4,8 @@ RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 AS $$
 DECLARE
-    p_high float8 := p * 134217729 - (p * 134217729 - p);
-    q_high float8 := q * 134217729 - (q * 134217729 - q);
+    p_high double precision := p * 134217729 - (p * 134217729 - p);
+    q_high double precision := q * 134217729 - (q * 134217729 - q);
 BEGIN
     RETURN p_high * q_high - p * q + p_high * (q - q_high) + (p - p_high) * q_high
         + (p - p_high) * (q - q_high);

@@ -4,12 +4,12 @@ RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 AS $$
 DECLARE
-    a float8 := prior_up + CASE WHEN up BETWEEN 1e-100 AND 1e100 THEN up
+    a double precision := prior_up + CASE WHEN up BETWEEN 1e-100 AND 1e100 THEN up
         WHEN up > 1e100 AND up < 'Infinity' THEN 1e100 ELSE 0 END;
-    b float8 := prior_down + CASE WHEN down BETWEEN 1e-100 AND 1e100 THEN down
+    b double precision := prior_down + CASE WHEN down BETWEEN 1e-100 AND 1e100 THEN down
         WHEN down > 1e100 AND down < 'Infinity' THEN 1e100 ELSE 0 END;
-    v float8;
-    u float8;
+    v double precision;
+    u double precision;
 BEGIN
     IF risk = 5 AND prior_up > 0 AND prior_down > 0
         AND a BETWEEN 0.05 AND 1e101 AND b BETWEEN 0.05 AND 1e101

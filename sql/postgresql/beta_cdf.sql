@@ -5,10 +5,10 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 500
 AS $$
 DECLARE
     -- Below 1e-45 a parameter only scales the odds of I, and above 1e60 only the odds of x.
-    held_a float8 := greatest(1e-45, least(a, 1e60));
-    held_b float8 := greatest(1e-45, least(b, 1e60));
-    shift float8;
-    gap float8;
+    held_a double precision := greatest(1e-45, least(a, 1e60));
+    held_b double precision := greatest(1e-45, least(b, 1e60));
+    shift double precision;
+    gap double precision;
 BEGIN
     IF x IS NULL OR a IS NULL OR b IS NULL THEN
         RETURN NULL;
@@ -28,11 +28,11 @@ BEGIN
         -- So narrow a distribution magnifies any rounding in the distance from its mean. Halving
         -- is exact, and keeps the products in range.
         DECLARE
-            scale float8 := CASE WHEN greatest(a, b) > 1e290 THEN 0.5::float8 ^ 30 ELSE 1 END;
-            p float8 := least(a, b) * scale;
-            q float8 := greatest(a, b) * scale;
-            near float8 := CASE WHEN a <= b THEN x ELSE 1 - x END;
-            n float8 := p + q;
+            scale double precision := CASE WHEN greatest(a, b) > 1e290 THEN 0.5::double precision ^ 30 ELSE 1 END;
+            p double precision := least(a, b) * scale;
+            q double precision := greatest(a, b) * scale;
+            near double precision := CASE WHEN a <= b THEN x ELSE 1 - x END;
+            n double precision := p + q;
         BEGIN
             gap := p - n * near - wilsonsql._product_error(n, near)
                 - CASE WHEN near > 1e-100 THEN (p - (n - q)) * near ELSE 0 END

@@ -4,7 +4,7 @@ RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 AS $$
 DECLARE
-    seconds float8 := date_part('epoch', half_life);
+    seconds double precision := date_part('epoch', half_life);
 BEGIN
     IF (seconds > 0 AND seconds < 'Infinity') IS NOT TRUE THEN
         RAISE invalid_parameter_value USING

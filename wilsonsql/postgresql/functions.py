@@ -6,6 +6,10 @@
 No function is STRICT or sets a search path, since either can stop PostgreSQL inlining it. Only
 the scores with a prior call other functions of ours. With any other, a role needs no privilege on
 our schema to write to a ranked table.
+
+A PL/pgSQL function is compiled once in a session, under its first caller's search path, which
+starts with that caller's temporary schema. So a body names a type only by keyword, or with its
+schema.
 """
 
 import itertools
@@ -127,14 +131,14 @@ def _stars_functions(score: Score) -> Iterator[Function]:
         levels = [f"n{k}" for k in range(1, 6)]
         values = {f"clean_{n}": Count(exp.column(n), _KINDS[type_]).clean for n in levels}
         values |= counts.moments([exp.column(name) for name in values])
-        variables = "".join(f"  {n} float8 := {dialects.render(v)};\n" for n, v in values.items())
+        variables = "".join(f"  {n} {DOUBLE} := {dialects.render(v)};\n" for n, v in values.items())
         body = f"DECLARE\n{variables}BEGIN\n  RETURN {result};\nEND"
         arguments = [f"{n} {type_}" for n in levels] + _parameters(score)
         yield _function(score.function, arguments, DOUBLE, body, description)
     count = dialects.render(Count(fill("levels[k]"), Kind.ANY).clean)
     body = (
         "DECLARE\n"
-        + "".join(f"  {name} float8 := 0;\n" for name in ("n", *counts.MOMENTS))
+        + "".join(f"  {name} double precision := 0;\n" for name in ("n", *counts.MOMENTS))
         + "BEGIN\n  FOR k IN 1 .. cardinality(levels) LOOP\n"
         + f"    n := 1 + {count};\n"
         + "".join(f"    {m} := {m} + n{' * k' * p};\n" for p, m in enumerate(counts.MOMENTS))

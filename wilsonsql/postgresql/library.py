@@ -82,6 +82,7 @@ def written_by_hand() -> Iterator[Function]:
 
 def next_migration(wanted: Iterable[Function]) -> str:
     version = latest() + 1
+    known = {signature: function.body for signature, function in functions(latest()).items()}
     stamp = Function.parse(
         f"CREATE FUNCTION {SCHEMA}.library_version()\nRETURNS integer\n"
         f"LANGUAGE sql STABLE PARALLEL SAFE\nAS $$ SELECT {version} $$;",
@@ -90,7 +91,7 @@ def next_migration(wanted: Iterable[Function]) -> str:
     parts = [
         f"-- Version {version} of the wilsonsql function library.",
         *([text.block("create_schema") + ";"] if version == 1 else []),
-        *(f.sql() for f in wanted if f.signature not in functions(latest())),
+        *(f.sql(replace=f.signature in known) for f in wanted if f.body != known.get(f.signature)),
         stamp.sql(replace=version > 1),
     ]
     return "\n\n".join(parts) + "\n"

@@ -33,8 +33,8 @@ RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 AS $$
 DECLARE
-    a float8 := prior_up + {up};
-    b float8 := prior_down + {down};
+    a double precision := prior_up + {up};
+    b double precision := prior_down + {down};
 {variables}BEGIN
 {tuned}    RETURN wilsonsql._bayes_exact(a, b, prior_up, prior_down, {risk});
 END
@@ -73,7 +73,7 @@ def library_function() -> str:
 def _function(name: str, risk: float, *, takes_risk: bool) -> str:
     variables = tuned = ""
     if TUNED_RISKS[0] <= risk <= TUNED_RISKS[1]:
-        variables = "".join(f"    {variable} float8;\n" for variable, _ in VARIABLES)
+        variables = "".join(f"    {variable} double precision;\n" for variable, _ in VARIABLES)
         tuned = _TUNED.format(
             risk=risk,
             level=1 / (1 + risk),
