@@ -58,7 +58,7 @@ def main() -> None:
         sys.exit(__doc__)
     set_up("test,benchmark" if task == "benchmark" else task)
     if task in ("test", "benchmark"):  # MySQL, MariaDB and Trino, where this machine can fetch them
-        run([str(BIN / "python"), "tests/engines/servers.py"])
+        run([str(BIN / "python"), "tests/servers.py"])
     for program, *words in TASKS[task]:
         run([str(BIN / program), *words, *arguments])
 

@@ -19,7 +19,7 @@ import wilsonsql
 from benchmarks.timing import Job
 from wilsonsql.demo.server import Server, embedded
 
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "engines"))
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 _drivers = importlib.import_module("databases")
 
 #: Raised for an engine, a package or a file that this machine lacks.
@@ -50,7 +50,7 @@ _numbers = itertools.count()
 
 
 class PostgreSQL:
-    """The same interface as the other engines have in `tests/engines/databases.py`."""
+    """The same interface as the other engines have in `tests/databases.py`."""
 
     name = "postgresql"
 

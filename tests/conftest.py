@@ -13,6 +13,8 @@ from pytest_postgresql.janitor import DatabaseJanitor
 from wilsonsql.cli import main
 from wilsonsql.demo.server import embedded
 
+pytest_plugins = ["engine_fixtures"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

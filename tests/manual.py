@@ -44,7 +44,7 @@ class Block:
 
     @property
     def needs_spark(self):
-        """tests/engines/test_manual.py runs these."""
+        """tests/project/test_manual.py runs these."""
         return self.language == "python" and "spark" in self.code
 
 

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
         uninstall,
         verify,
     )
+    from wilsonsql.declaration.ranking import Ranking
     from wilsonsql.migration import write_extension, write_migration
-    from wilsonsql.rankings.ranking import Ranking
     from wilsonsql.scores.scoring import Scoring
     from wilsonsql.scores.standalone import expr, query
 
@@ -55,7 +55,7 @@ __all__ = [
 __all__ += ["Comparison", "Explanation", "Fit", "NoPrior"]
 __all__ += ["compare", "explain", "fit", "rank", "write_ranked"]
 
-_HOMES = {"Ranking": "rankings.ranking", "Scoring": "scores.scoring"}
+_HOMES = {"Ranking": "declaration.ranking", "Scoring": "scores.scoring"}
 _HOMES |= dict.fromkeys(("expr", "query"), "scores.standalone")
 _HOMES |= dict.fromkeys(("write_extension", "write_migration"), "migration")
 _HOMES |= dict.fromkeys(("compare", "Comparison"), "analysis.comparing")

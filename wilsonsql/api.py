@@ -7,12 +7,12 @@ changes, and `db` may be None; `dialect` then says which engine the script is fo
 
 from collections.abc import Sequence
 
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import registry
 from wilsonsql.engines.base import Commands, Database
 from wilsonsql.errors import UsageError
-from wilsonsql.rankings.ranking import Ranking
-from wilsonsql.rankings.results import Change, Queries, Report, Rows, Status, Verification, silent
-from wilsonsql.rankings.steps import Locks
+from wilsonsql.lifecycle.results import Change, Queries, Report, Rows, Status, Verification, silent
+from wilsonsql.lifecycle.steps import Locks
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.names import Name
 
@@ -121,7 +121,7 @@ def engine_for(db: Database | None, dialect: str | None = None) -> Commands:
     name = registry.dialect_of(db, dialect)
     if name != dialects.POSTGRESQL:
         return registry.engine(name)
-    from wilsonsql.postgresql import engine  # here, as it loads psycopg
+    from wilsonsql.engines.postgresql import engine  # here, as it loads psycopg
 
     return engine
 

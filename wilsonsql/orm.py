@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import UsageError, require_each_parent
-from wilsonsql.rankings.ranking import Ranking
 from wilsonsql.syntax import dialects, names
 
 T = TypeVar("T")

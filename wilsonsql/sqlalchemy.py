@@ -8,8 +8,8 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.visitors import InternalTraversal
 
 from wilsonsql import orm
-from wilsonsql.postgresql import ordering
-from wilsonsql.rankings.ranking import Ranking
+from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.engines.postgresql import ordering
 
 _DECLARED = "wilsonsql.rankings"
 

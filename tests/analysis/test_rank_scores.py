@@ -7,7 +7,7 @@ from support import wait_until
 import wilsonsql
 from wilsonsql import reference
 from wilsonsql.analysis.workspace import workspace
-from wilsonsql.rankings.results import silent
+from wilsonsql.lifecycle.results import silent
 from wilsonsql.scores.registry import SCORES
 
 COUNTS = [0, 0.25, 1, 2, 7, 118, 5500, 10**9, 2**53]

@@ -11,9 +11,9 @@ from alembic.operations import ops
 
 from wilsonsql import api
 from wilsonsql.alembic.operation import Changes, Planner, RankingOp, table_of, touching
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import marks, registry
 from wilsonsql.errors import UsageError
-from wilsonsql.rankings.ranking import Ranking
 from wilsonsql.syntax.names import Name
 
 # Under Alembic's own logger, which its default configuration shows.

@@ -9,9 +9,9 @@ from alembic.autogenerate import renderers
 from alembic.autogenerate.api import AutogenContext
 from alembic.operations import ops
 
+from wilsonsql.declaration.ranking import KEYS, Ranking
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.migration import history, python
-from wilsonsql.rankings.ranking import KEYS, Ranking
-from wilsonsql.rankings.steps import Step
 from wilsonsql.syntax import expressions, names
 from wilsonsql.syntax.names import Name
 

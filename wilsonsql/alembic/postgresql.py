@@ -7,12 +7,12 @@ import psycopg
 from alembic.autogenerate.api import AutogenContext
 
 from wilsonsql.alembic.operation import Changes, Planner, RankingOp
-from wilsonsql.postgresql import catalog, engine, tables
-from wilsonsql.postgresql.found import relation
-from wilsonsql.postgresql.planner import is_same
-from wilsonsql.postgresql.session import Session, connect
-from wilsonsql.rankings.ranking import Ranking
-from wilsonsql.rankings.steps import Step
+from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.engines.postgresql import catalog, engine, tables
+from wilsonsql.engines.postgresql.found import relation
+from wilsonsql.engines.postgresql.planner import is_same
+from wilsonsql.engines.postgresql.session import Session, connect
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
 
 _PARTITIONS = "SELECT relid::oid FROM pg_partition_tree($1::oid)"

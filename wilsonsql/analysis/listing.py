@@ -10,7 +10,7 @@ from wilsonsql.analysis.origins.files.binding import NUMERIC
 from wilsonsql.analysis.origins.files.checks import Checks
 from wilsonsql.analysis.origins.files.sheets import records
 from wilsonsql.analysis.workspace import literal
-from wilsonsql.rankings.results import Rows
+from wilsonsql.lifecycle.results import Rows
 from wilsonsql.syntax.names import quote
 
 _PAGE = 50_000

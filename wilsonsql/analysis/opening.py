@@ -6,20 +6,21 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from sqlglot import exp
 
-from wilsonsql.analysis.options import File, Options
+from wilsonsql.analysis.options import NAMES, File, Options
 from wilsonsql.analysis.origins import Origin
 from wilsonsql.analysis.origins.files import Files
 from wilsonsql.analysis.origins.files.headers import OF_THE_ITEMS, OVER_A_VOTE, open_for
 from wilsonsql.analysis.study import Study
 from wilsonsql.analysis.workspace import workspace
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import UsageError
-from wilsonsql.rankings.ranking import Ranking, Role
-from wilsonsql.rankings.results import Report
-from wilsonsql.scores.scoring import flag, items
+from wilsonsql.lifecycle.results import Report
+from wilsonsql.options import Role, flag
+from wilsonsql.scores.scoring import items
 from wilsonsql.syntax import names, parsing
 
 if TYPE_CHECKING:
-    from wilsonsql.postgresql.session import Database
+    from wilsonsql.engines.postgresql.session import Database
 
 
 class _Uninstalled(Ranking):
@@ -38,7 +39,7 @@ def study(
     by: str | Sequence[str] = (),
 ) -> Iterator[Study]:
     """With a file, `votes` and `prior_table` are files too. Without, they are tables."""
-    if unknown := options.keys() - Options.__annotations__.keys():
+    if unknown := options.keys() - NAMES:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     given: dict[str, Any] = {name: v for name, v in options.items() if v is not None}
     encoding, decimal = given.pop("encoding", None), given.pop("decimal", None)
@@ -62,7 +63,7 @@ def study(
         else:
             # Imported here, so that ranking a file does not wait for the driver to load.
             from wilsonsql.analysis.origins.postgresql import PostgreSQL
-            from wilsonsql.postgresql.session import connect
+            from wilsonsql.engines.postgresql.session import connect
 
             declared = _declare(given, places)
             tables = {role: names.Name.parse(text, flag(role)) for role, text in places.items()}

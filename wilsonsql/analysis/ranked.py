@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any, Literal, Unpack
+from typing import IO, Any, Literal
 
 from wilsonsql import reference, spreadsheets
 from wilsonsql.analysis import scored
@@ -15,16 +15,14 @@ from wilsonsql.analysis.origins.files import Files
 from wilsonsql.analysis.origins.files.sheets import distinct
 from wilsonsql.analysis.study import Study
 from wilsonsql.errors import Error, UsageError
-from wilsonsql.rankings.results import Report, Rows, silent
+from wilsonsql.lifecycle.results import Report, Rows, silent
+from wilsonsql.options import flag
 from wilsonsql.scores.beta.patches import SMALLEST_PRIOR
-from wilsonsql.scores.scoring import flag
 from wilsonsql.syntax import expressions
 from wilsonsql.syntax.names import quote
 
 
-def rank(
-    file: File, *, limit: int | None = None, report: Report = silent, **options: Unpack[Options]
-) -> Rows:
+def rank(file: File, *, limit: int | None = None, report: Report = silent, **options: Any) -> Rows:
     """The rows of a CSV, TSV, Parquet or JSON file with `score`, best first, all in memory."""
     with ranked(file, limit, options, report) as result:
         return result.rows()
@@ -37,7 +35,7 @@ def write_ranked(
     format: Literal["csv", "json"] = "csv",
     limit: int | None = None,
     report: Report = silent,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> None:
     """Like `rank`, but in bounded memory. Nothing is written unless every row can be read."""
     if format not in ("csv", "json"):

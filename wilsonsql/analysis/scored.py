@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from wilsonsql.options import flag
 from wilsonsql.scores import standalone
-from wilsonsql.scores.scoring import Scoring, flag
+from wilsonsql.scores.scoring import Scoring
 from wilsonsql.syntax import dialects, shell
 
 SIDES = ("up", "down")

@@ -11,11 +11,11 @@ from sqlglot import exp
 from wilsonsql.analysis import scored
 from wilsonsql.analysis.origins import Origin, Table
 from wilsonsql.analysis.workspace import Workspace
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import Error, UsageError
-from wilsonsql.rankings.ranking import Ranking
+from wilsonsql.options import flag
 from wilsonsql.scores import sources
 from wilsonsql.scores.counts import Count, Kind
-from wilsonsql.scores.scoring import flag
 from wilsonsql.syntax import dialects, expressions
 
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import duckdb
 
 from wilsonsql.errors import Error
-from wilsonsql.rankings.results import Report, Rows
+from wilsonsql.lifecycle.results import Report, Rows
 
 _T = TypeVar("_T")
 _MOST_THREADS = 8

@@ -12,37 +12,31 @@ import typer
 import wilsonsql
 from wilsonsql.cli import findings, options, output
 from wilsonsql.cli.options import (
-    ORDER,
-    SCORING,
-    SELECTION,
-    TALLY,
     Db,
     FormatOption,
     Given,
     RankingName,
     grouped,
     option,
+    parameters,
 )
 from wilsonsql.cli.output import Format
 from wilsonsql.errors import UsageError
+from wilsonsql.options import OPTIONS
 
 _FILES, _BACKTEST = "Files", "Backtest"
 _KINDS = "A CSV, TSV, Parquet or JSON file, or - for standard input."
-_EVERY = SCORING | TALLY | SELECTION | ORDER
-
-
-def _pick(fields: str) -> Given:
-    return {field: _EVERY[field] for field in fields.split()}
-
+#: The options that order a list, which only `rank` prints.
+_OF_A_LIST = ("prior_table", "prior_key", "within", "first", "tiebreak")
+_OF_THE_VOTES = (f for f, row in OPTIONS.items() if not (row.needs_install or f in _OF_A_LIST))
 
 _DATA = (
-    SCORING
+    parameters(field for field in _OF_THE_VOTES if field != "table")
     | {
         "votes": Annotated[
             str | None, option("The table or file of votes.", "V", "Votes: one row each")
         ]
     }
-    | _pick("item up_when down_when rating levels weight votes_where half_life key where")
     | {
         "encoding": Annotated[str | None, option("Such as cp1252; else UTF-8.", "NAME", _FILES)],
         "decimal": Annotated[
@@ -56,7 +50,7 @@ _FileOrTable = Annotated[
 ]
 
 
-@grouped(data=_DATA | _pick("prior_table prior_key within first tiebreak"))
+@grouped(data=_DATA | parameters(_OF_A_LIST))
 def rank(
     data: Given,
     file: Annotated[str | None, typer.Argument(metavar="FILE", help=_KINDS)] = None,
@@ -70,7 +64,7 @@ def rank(
 
     if file is None and sys.stdin.isatty():
         raise UsageError("No file was given.", "Name one, or pipe it in.")
-    with ranked(file or "-", limit, data, output.report) as result:  # type: ignore[arg-type]
+    with ranked(file or "-", limit, data, output.report) as result:
         if format == Format.TABLE:
             for page in result.pages():
                 output.table(list(result.columns), page, result.numeric)

@@ -9,10 +9,6 @@ import wilsonsql
 from wilsonsql.cli import options, output, summaries
 from wilsonsql.cli.options import (
     CHANGING,
-    ORDER,
-    SCORING,
-    SELECTION,
-    TALLY,
     Db,
     Dialect,
     FormatOption,
@@ -20,9 +16,14 @@ from wilsonsql.cli.options import (
     RankingName,
     grouped,
     option,
+    parameters,
 )
 from wilsonsql.cli.output import Format
 from wilsonsql.errors import UsageError
+from wilsonsql.options import OPTIONS, SCORING
+
+_SCORING = parameters(SCORING)
+_RANKING = parameters(field for field in OPTIONS if field != "table")
 
 
 def demo(
@@ -39,7 +40,7 @@ def demo(
     tour.run(rows, keep=keep, report=output.report)
 
 
-@grouped(scoring=SCORING, selection=SELECTION)
+@grouped(scoring=_SCORING, selection=parameters(("key", "where", "columns")))
 def query(
     table: Annotated[str, typer.Argument(metavar="TABLE", help="The table, as in SQL.")],
     scoring: Given,
@@ -52,7 +53,7 @@ def query(
     print(wilsonsql.query(table, score, **selection, limit=limit, dialect=dialect))
 
 
-@grouped(scoring=SCORING)
+@grouped(scoring=_SCORING)
 def expr(scoring: Given, dialect: Dialect = "postgresql") -> None:
     """Print a self-contained expression for an ORDER BY. Needs no database."""
     print(wilsonsql.expr(wilsonsql.Scoring(**scoring), dialect=dialect))
@@ -72,7 +73,7 @@ def uninstall(how: Given) -> None:
     _conclude(change, how, "The function library is gone.", "The function library is not there.")
 
 
-@grouped(fields=SCORING | TALLY | SELECTION | ORDER, how=CHANGING)
+@grouped(fields=_RANKING, how=CHANGING)
 def create(
     name: RankingName,
     table: Annotated[str, option("The table to rank.", "T")],
@@ -107,7 +108,7 @@ def drop(
     _conclude(change, how, f"{name} is gone.", f"There is no ranking called {name}.")
 
 
-@grouped(fields=SCORING | TALLY | SELECTION | ORDER)
+@grouped(fields=_RANKING)
 def migration(
     name: RankingName,
     table: Annotated[str, option("The table to rank.", "T")],

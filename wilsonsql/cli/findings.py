@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from wilsonsql import Comparison, Explanation, Fit
     from wilsonsql.analysis.comparing.judging import Quality
     from wilsonsql.analysis.explaining.standings import Standing
-    from wilsonsql.rankings.results import Rows
+    from wilsonsql.lifecycle.results import Rows
 
 
 def fit(result: Fit, format: Format) -> None:

@@ -3,15 +3,16 @@
 import functools
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
 from wilsonsql.cli import output
 from wilsonsql.cli.output import Format
 from wilsonsql.errors import Error, NoDirection, UsageError
+from wilsonsql.options import OPTIONS, Option
 
 if TYPE_CHECKING:
     from wilsonsql import Ranking
@@ -33,84 +34,16 @@ def _number(help: str, metavar: str, panel: str) -> Any:
     return Annotated[float | None, option(help, metavar, panel)]
 
 
-def _list(help: str, panel: str) -> Any:
-    return Annotated[list[str] | None, option(help, "C,…", panel)]
+def _parameter(row: Option) -> Any:
+    kinds = get_args(row.type) or (row.type,)
+    kind = list[str] if row.is_list else str if str in kinds else kinds[0]
+    return Annotated[kind | None, option(row.help, row.metavar, row.group.value, row.flag)]
 
 
-_VOTES, _SCORE, _ROWS = "Votes: columns, or SQL expressions over the row", "Score", "Rows and order"
+def parameters(fields: Iterable[str]) -> Given:
+    """These options of the table, as a group for `grouped`."""
+    return {field: _parameter(OPTIONS[field]) for field in fields}
 
-#: The fields of a `Scoring`.
-SCORING = {
-    "up": _text("Up votes. Goes with --down or --total.", "E", _VOTES),
-    "down": _text("Down votes.", "E", _VOTES),
-    "total": _text("All votes.", "E", _VOTES),
-    "net": _text("Up less down. Goes with --down.", "E", _VOTES),
-    "percent": _text("Per cent up, 0 to 100. Goes with --voters.", "E", _VOTES),
-    "mean_rating": _text("The mean rating. Goes with --voters and --scale.", "E", _VOTES),
-    "voters": _text("The number of voters.", "E", _VOTES),
-    "scale": _text("The lowest and highest rating, such as 1:5.", "LOW:HIGH", _VOTES),
-    "stars": _list("A count for each of 2 to 10 levels, lowest first.", _VOTES),
-    "score": _text(
-        "wilson (the default), bayes, mean, stars (the default for star ratings), wilson_upper, "
-        "difference, average, wald, shopify, slices, hot or controversy.",
-        "NAME",
-        _SCORE,
-    ),
-    "z": _number("The normal quantile of the bound; 1.96, or 1.65 for stars.", "Z", _SCORE),
-    "confidence": _number("A two-sided confidence, such as 0.95, in place of --z.", "P", _SCORE),
-    "prior_up": _text("Imagined up votes, for bayes and mean; 1 by default.", "E", _SCORE),
-    "prior_down": _text("Imagined down votes; 1 by default.", "E", _SCORE),
-    "risk": _number(
-        "For bayes: above 1 is cautious, below 1 favours the new; 5 by default.", "K", _SCORE
-    ),
-    "at": _text("The row's time, for hot; each vote's time, with --half-life.", "C", _SCORE),
-}
-
-_TALLY = "Votes: one row each"
-
-#: The fields of a `Ranking` that give it a tally.
-TALLY = {
-    "votes": _text("The table of votes.", "V", _TALLY),
-    "item": _list("Its column that holds the item's key.", _TALLY),
-    "up_when": _text("Which rows are up votes.", "COND", _TALLY),
-    "down_when": _text("Which rows are down votes.", "COND", _TALLY),
-    "rating": _text("A star rating from 1 to --levels, in place of a direction.", "E", _TALLY),
-    "levels": Annotated[int | None, option("The highest rating, 2 to 10.", "K", _TALLY)],
-    "weight": _text("How much each vote counts; 1 by default.", "E", _TALLY),
-    "votes_where": _text("Count only the votes that meet this condition.", "COND", _TALLY),
-    "half_life": _text("The age at which a vote counts half, such as 7d.", "TIME", _TALLY),
-    "show_totals": Annotated[
-        bool | None,
-        option(
-            "Show the view's readers the totals of rows that row security hides from them.",
-            None,
-            _TALLY,
-            "--show-totals",
-        ),
-    ],
-    "prior_table": _text("The table that the priors read, such as authors.", "P", _SCORE),
-    "prior_table_key": _list("That table's key; by default its primary key.", _SCORE),
-    "prior_key": _list("The item's column that holds that table's key.", _SCORE),
-}
-
-#: What `query` and a `Ranking` both take.
-SELECTION = {
-    "key": _list("The columns that identify a row; a ranking's default is the primary key.", _ROWS),
-    "where": _text("Rank only the rows that meet this condition.", "COND", _ROWS),
-    "columns": _list("More columns to show; each may be 'expression AS name'.", _ROWS),
-}
-
-#: The other fields of a `Ranking`.
-ORDER = {
-    "within": _list("Rank inside each parent, such as post_id.", _ROWS),
-    "first": _text("Pin the rows that meet this condition.", "COND", _ROWS),
-    "tiebreak": _text("Orders equal scores, highest first; fewest downs by default.", "E", _ROWS),
-    "column": _text(
-        "Also store the score in a generated column. Rewrites the table under an exclusive lock.",
-        "NAME",
-        _ROWS,
-    ),
-}
 
 RankingName = Annotated[str, typer.Argument(metavar="NAME", help="The ranking's name, as in SQL.")]
 Db = Annotated[str | None, option("The database's URL; else DATABASE_URL.", "URL", "Database")]
@@ -207,7 +140,7 @@ def ranking(name: str, table: str, fields: Given, how: Given) -> "Ranking":
     try:
         return Ranking(name, table=table, **fields)
     except NoDirection as error:
-        from wilsonsql.postgresql import engine
+        from wilsonsql.engines.postgresql import engine
         from wilsonsql.syntax.names import Name
 
         with suppress(Error):

@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.table import Table
 
 from wilsonsql import api
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.demo import sample, server
-from wilsonsql.postgresql.session import connect
-from wilsonsql.rankings.ranking import Ranking
+from wilsonsql.engines.postgresql.session import connect
 
 Connection = psycopg.Connection[Any]
 

@@ -6,8 +6,8 @@ from django.db import connections, models
 from django.db.models.lookups import Exact, IsNull
 
 from wilsonsql import orm
-from wilsonsql.postgresql import ordering
-from wilsonsql.rankings.ranking import Ranking
+from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.engines.postgresql import ordering
 
 
 def ranked(ranking: Ranking, queryset: Any, *within: object) -> Any:

@@ -12,8 +12,9 @@ from typing import Any
 from django.db import transaction
 
 from wilsonsql import api
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import DatabaseError
-from wilsonsql.rankings.ranking import Ranking, Role
+from wilsonsql.options import Role
 from wilsonsql.syntax import names
 
 

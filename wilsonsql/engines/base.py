@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NoReturn, Protocol
 
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import marks, reading
 from wilsonsql.engines.features import Feature
 from wilsonsql.engines.layout import Layout
 from wilsonsql.errors import UsageError
-from wilsonsql.rankings import refusals
-from wilsonsql.rankings.ranking import Ranking
-from wilsonsql.rankings.results import Change, Report, Rows, Status, Verification
-from wilsonsql.rankings.steps import Locks, Migration, Step
+from wilsonsql.lifecycle import refusals
+from wilsonsql.lifecycle.results import Change, Report, Rows, Status, Verification
+from wilsonsql.lifecycle.steps import Locks, Migration, Step
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.dialects import Dialect
 from wilsonsql.syntax.names import Name

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import marks
-from wilsonsql.rankings.ranking import Ranking
 from wilsonsql.syntax.names import Name
 
 #: A type, as far as an option cares. An `instant` is a time that reads differently in each zone.

@@ -5,13 +5,13 @@ from typing import ClassVar
 
 from sqlglot import exp
 
+from wilsonsql import options
 from wilsonsql.engines import marks, plain
 from wilsonsql.engines.base import Engine, name_taken
 from wilsonsql.engines.features import Feature
 from wilsonsql.engines.layout import Layout, relation
 from wilsonsql.engines.tally import names
-from wilsonsql.rankings.ranking import NUMBER_OPTIONS
-from wilsonsql.rankings.steps import Step
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.names import Name
 
@@ -110,7 +110,7 @@ def _check_numbers(layout: Layout) -> Iterator[str]:
     """Text passes for a number until a row is read, or a vote is inserted."""
     for role in layout.ranking.tables:
         for option, node in layout.ranking.expressions(role):
-            if option in NUMBER_OPTIONS and isinstance(node, exp.Column):
+            if options.of(option).is_number and isinstance(node, exp.Column):
                 message = _text(f"{option} must be a number. Name another column, or convert it.")
                 is_text = f"toTypeName(any({layout.sql(node)})) LIKE '%String%'"
                 yield f"SELECT throwIf({is_text}, {message}) FROM {layout.table(role)} WHERE FALSE"

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import plain, preflight
 from wilsonsql.engines.catalog import Found, Part
 from wilsonsql.engines.layout import Layout
 from wilsonsql.engines.session import Session
 from wilsonsql.errors import DatabaseError
-from wilsonsql.rankings.ranking import Ranking
-from wilsonsql.rankings.results import Problem
+from wilsonsql.lifecycle.results import Problem
 from wilsonsql.syntax.dialects import Dialect
 
 # With its sign, which MySQL writes as -(1e0).

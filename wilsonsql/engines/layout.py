@@ -9,9 +9,10 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import marks
 from wilsonsql.engines.catalog import Table
-from wilsonsql.rankings.ranking import Ranking, Role
+from wilsonsql.options import Role
 from wilsonsql.scores.counts import Count, Kind
 from wilsonsql.scores.recipe import Recipe, Stage, in_doubles
 from wilsonsql.syntax import dialects, expressions

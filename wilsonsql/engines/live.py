@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import health, lookup, preflight, reading, verify
 from wilsonsql.engines.base import Database, Engine
 from wilsonsql.engines.catalog import Found, Part
@@ -13,9 +14,8 @@ from wilsonsql.engines.features import Feature
 from wilsonsql.engines.layout import Layout
 from wilsonsql.engines.session import Session
 from wilsonsql.errors import DatabaseError, UsageError
-from wilsonsql.rankings import refusals
-from wilsonsql.rankings.ranking import Ranking
-from wilsonsql.rankings.results import (
+from wilsonsql.lifecycle import refusals
+from wilsonsql.lifecycle.results import (
     Change,
     Problem,
     RankingStatus,
@@ -25,7 +25,7 @@ from wilsonsql.rankings.results import (
     Verification,
     silent,
 )
-from wilsonsql.rankings.steps import Locks, Migration, Step
+from wilsonsql.lifecycle.steps import Locks, Migration, Step
 from wilsonsql.syntax.names import Name
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import catalog, marks
 from wilsonsql.engines.catalog import Found, Part
 from wilsonsql.engines.session import Session
 from wilsonsql.errors import DatabaseError
-from wilsonsql.rankings import refusals
-from wilsonsql.rankings.ranking import Ranking
+from wilsonsql.lifecycle import refusals
 from wilsonsql.syntax.names import Name
 
 

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import quote, unquote
 
-from wilsonsql.rankings import declarations
-from wilsonsql.rankings.ranking import Ranking
+from wilsonsql.declaration import declarations
+from wilsonsql.declaration.ranking import Ranking
 
 FORMAT = declarations.FORMAT
 PREFIX = 'wilsonsql {"format": '

@@ -2,20 +2,26 @@
 
 from sqlglot import exp
 
+from wilsonsql import options
+from wilsonsql.declaration.ranking import KEYS, Ranking
 from wilsonsql.engines.catalog import Found, Table
 from wilsonsql.engines.layout import Layout
 from wilsonsql.engines.session import Session
 from wilsonsql.errors import DatabaseError, nearest
-from wilsonsql.rankings import refusals
-from wilsonsql.rankings.ranking import CONDITION_OPTIONS, KEYS, NUMBER_OPTIONS, Ranking, Role
-from wilsonsql.rankings.results import Report
-from wilsonsql.scores.scoring import flag
+from wilsonsql.lifecycle import refusals
+from wilsonsql.lifecycle.results import Report
+from wilsonsql.options import Role, flag
 from wilsonsql.syntax import dialects, expressions, names
 from wilsonsql.syntax.names import Name
 
 _WANTED = {
-    **dict.fromkeys(NUMBER_OPTIONS, ("a number", {"number"})),
-    **dict.fromkeys(CONDITION_OPTIONS, ("a condition", {"boolean", "number"})),
+    **dict.fromkeys(
+        (r.flag for r in options.OPTIONS.values() if r.is_number), ("a number", {"number"})
+    ),
+    **dict.fromkeys(
+        (r.flag for r in options.OPTIONS.values() if r.kind is options.Kind.CONDITION),
+        ("a condition", {"boolean", "number"}),
+    ),
     "--at": ("a timestamp or a date", {"time", "instant"}),
 }
 

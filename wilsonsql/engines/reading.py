@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from wilsonsql.engines.layout import Layout
 from wilsonsql.engines.session import Session
 from wilsonsql.errors import UsageError
-from wilsonsql.rankings import refusals
-from wilsonsql.rankings.results import Queries, Report, Rows
+from wilsonsql.lifecycle import refusals
+from wilsonsql.lifecycle.results import Queries, Report, Rows
 
 
 def _order(layout: Layout) -> list[str]:

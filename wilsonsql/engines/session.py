@@ -16,8 +16,8 @@ from sqlglot import exp
 
 from wilsonsql.engines.catalog import Category, Part, Table
 from wilsonsql.errors import DatabaseError, Error, UsageError
-from wilsonsql.rankings.results import Report, Rows
-from wilsonsql.rankings.steps import Locks, Step
+from wilsonsql.lifecycle.results import Report, Rows
+from wilsonsql.lifecycle.steps import Locks, Step
 from wilsonsql.syntax.names import Name
 
 T = TypeVar("T")

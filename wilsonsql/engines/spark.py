@@ -7,7 +7,7 @@ from wilsonsql.engines.base import Engine
 from wilsonsql.engines.features import Feature
 from wilsonsql.engines.layout import Layout, relation
 from wilsonsql.engines.session import driver
-from wilsonsql.rankings.steps import Step
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.scores import standalone
 from wilsonsql.scores.scoring import Scoring
 from wilsonsql.syntax.names import Name

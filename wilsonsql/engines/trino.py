@@ -8,7 +8,7 @@ from wilsonsql.engines import marks, plain
 from wilsonsql.engines.base import Engine, name_taken
 from wilsonsql.engines.features import Feature
 from wilsonsql.engines.layout import Layout, relation
-from wilsonsql.rankings.steps import Step
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.names import Name
 

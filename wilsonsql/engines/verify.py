@@ -10,8 +10,8 @@ from typing import Any
 from wilsonsql.engines import plain, preflight, reading
 from wilsonsql.engines.layout import Layout, truth
 from wilsonsql.engines.session import Session
-from wilsonsql.rankings.audit import Audit, Item
-from wilsonsql.rankings.results import Report, Verification
+from wilsonsql.lifecycle.audit import Audit, Item
+from wilsonsql.lifecycle.results import Report, Verification
 
 
 def verify(

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from wilsonsql import api
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import registry
 from wilsonsql.engines.base import Commands, Database
+from wilsonsql.engines.postgresql import library
 from wilsonsql.errors import Error, UsageError
 from wilsonsql.migration import files, history, python
-from wilsonsql.postgresql import library
-from wilsonsql.rankings.ranking import Ranking
 from wilsonsql.syntax.names import Name
 
 TOOLS = ("alembic", "django", "sql")

@@ -7,9 +7,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from wilsonsql.declaration import declarations
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import DatabaseError, UsageError
-from wilsonsql.rankings import declarations
-from wilsonsql.rankings.ranking import Ranking
 from wilsonsql.syntax import shell
 
 _LINE = re.compile(r"^[ \t]*(?:#|--) (wilsonsql \{\"ranking\".*)$", re.MULTILINE)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wilsonsql.engines.mysql import TRIGGER as MYSQL_TRIGGER
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.migration import heads
 from wilsonsql.migration.history import Record
-from wilsonsql.rankings.steps import Step
 from wilsonsql.syntax import dialects
 
 #: Runs `{statements}` in a revision. `op.execute` would read `:` and `%` in them, and offline it

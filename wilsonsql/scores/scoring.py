@@ -12,7 +12,9 @@ from typing import Any, get_args
 
 from sqlglot import exp
 
+from wilsonsql import options
 from wilsonsql.errors import UsageError
+from wilsonsql.options import Group, Kind, ScoringOptions, field_of, flag
 from wilsonsql.scores import registry, sources
 from wilsonsql.syntax import expressions, limits, parsing
 
@@ -20,15 +22,6 @@ MAX_Z = 100
 
 #: What a score takes after the counts: a constant, or an expression over the row.
 Argument = float | exp.Expr
-
-
-def flag(field: str) -> str:
-    """The command-line option for a field."""
-    return "--" + field.replace("_", "-")
-
-
-def field_of(option: str) -> str:
-    return option.removeprefix("--").replace("-", "_")
 
 
 def items(value: str | Sequence[str], option: str) -> tuple[str, ...]:
@@ -76,28 +69,11 @@ def _conformed(value: Any, field: dataclasses.Field[Any]) -> object:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scoring:
+class Scoring(ScoringOptions):
     """Where a row's votes are and how to score them. Each field is the option of the same name.
 
     Raises `UsageError` if the fields do not fit together.
     """
-
-    up: str | None = None
-    down: str | None = None
-    total: str | None = None
-    net: str | None = None
-    percent: str | None = None
-    mean_rating: str | None = None
-    voters: str | None = None
-    scale: str | None = None
-    stars: str | Sequence[str] = ()
-    score: str | None = None
-    z: float | None = None
-    confidence: float | None = None
-    prior_up: str | float | None = None
-    prior_down: str | float | None = None
-    risk: float | None = None
-    at: str | None = None
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -110,17 +86,16 @@ class Scoring:
             )
 
     def parse(self, text: str, option: str) -> exp.Expr:
-        node = parsing.parse(text, option)
-        counts = option in ("--up", "--down", "--total", "--net", "--voters", "--stars")
-        others = ("--percent", "--mean-rating", "--prior-up", "--prior-down", "--weight")
-        scored = counts or option in others
-        if scored:
+        node, row = parsing.parse(text, option), options.of(option)
+        if row.is_number:
             limits.require_repeatable(node, option)
-        return expressions.guard_arithmetic(node, widen=scored, counts=counts)
+        return expressions.guard_arithmetic(
+            node, widen=row.is_number, counts=row.kind is Kind.COUNT
+        )
 
-    def given(self, *options: str) -> dict[str, exp.Expr]:
+    def given(self, *flags: str) -> dict[str, exp.Expr]:
         """Those of these options that were given, parsed."""
-        texts = {option: getattr(self, field_of(option)) for option in options}
+        texts = {option: getattr(self, field_of(option)) for option in flags}
         return {o: self.parse(text, o) for o, text in texts.items() if text is not None}
 
     @cached_property
@@ -130,9 +105,13 @@ class Scoring:
 
     @cached_property
     def source(self) -> sources.Source:
-        stars = [self.parse(text, "--stars") for text in self.stars]
-        counts = self.given(*sources.OPTIONS)
-        return sources.choose(counts, self.scale, stars, as_shares=self.method.name != "stars")
+        return sources.choose(self.values_in(Group.COUNTERS), self.parse, self.method.name)
+
+    def values_in(self, group: Group) -> dict[str, Any]:
+        """The options of a group that were given, by flag."""
+        rows = (row for row in options.OPTIONS.values() if row.group is group)
+        values = {row.flag: getattr(self, row.name, None) for row in rows}
+        return {o: v for o, v in values.items() if v not in (None, ()) and v is not False}
 
     @property
     def _row_time(self) -> exp.Expr | None:

@@ -1,8 +1,12 @@
-"""The ways that a row can hold its votes, and how each gives the counts that a score takes."""
+"""The ways that a row can hold its votes, and how each gives the counts that a score takes.
 
-from collections.abc import Callable, Mapping, Sequence
+A new one is a subclass of `Source`, and a row of `wilsonsql.options` for any new option.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, ClassVar, Self
 
 from sqlglot import exp
 
@@ -15,24 +19,36 @@ from wilsonsql.syntax.expressions import fill, number, total
 Cleaner = Callable[[exp.Expr], exp.Expr]
 
 
-class Source(Protocol):
-    @property
-    def inputs(self) -> Sequence[tuple[str, exp.Expr]]:
-        """Each option, as typed, and its expression."""
+#: Parses an option's text, given its flag.
+Parser = Callable[[str, str], exp.Expr]
 
+
+@dataclass(frozen=True)
+class Source(ABC):
+    #: The options that choose it. Its inputs come in this order.
+    flags: ClassVar[tuple[str, ...]]
+    #: Each option's flag, and its expression.
+    inputs: Sequence[tuple[str, exp.Expr]]
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], parse: Parser, score: str) -> Self:
+        return cls([(flag, parse(given[flag], flag)) for flag in cls.flags])
+
+    @abstractmethod
     def counts(self, votes: Cleaner, amount: Cleaner) -> dict[str, exp.Expr]:
         """The counts by name. One that is stored as such is the input's own node, uncleaned."""
 
+    @abstractmethod
     def reference(self, *stored: Stored) -> Sequence[Number]:
         """The counts in Python, from one row's inputs."""
 
     def in_range(self, *stored: float) -> bool:
         """Whether one row's finite inputs make sense as they are."""
+        return min(stored) >= 0
 
 
-@dataclass(frozen=True)
-class UpDown:
-    inputs: Sequence[tuple[str, exp.Expr]]
+class UpDown(Source):
+    flags = ("--up", "--down")
 
     def counts(self, votes: Cleaner, amount: Cleaner) -> dict[str, exp.Expr]:
         (_, up), (_, down) = self.inputs
@@ -41,13 +57,9 @@ class UpDown:
     def reference(self, *stored: Stored) -> Sequence[Number]:
         return reference.from_counts(*stored)
 
-    def in_range(self, *stored: float) -> bool:
-        return min(stored) >= 0
 
-
-@dataclass(frozen=True)
-class UpTotal:
-    inputs: Sequence[tuple[str, exp.Expr]]
+class UpTotal(Source):
+    flags = ("--up", "--total")
 
     def counts(self, votes: Cleaner, amount: Cleaner) -> dict[str, exp.Expr]:
         (_, up), (_, both) = self.inputs
@@ -61,9 +73,8 @@ class UpTotal:
         return 0 <= stored[0] <= stored[1]
 
 
-@dataclass(frozen=True)
-class NetDown:
-    inputs: Sequence[tuple[str, exp.Expr]]
+class NetDown(Source):
+    flags = ("--net", "--down")
 
     def counts(self, votes: Cleaner, amount: Cleaner) -> dict[str, exp.Expr]:
         (_, net), (_, down) = self.inputs
@@ -77,12 +88,17 @@ class NetDown:
 
 
 @dataclass(frozen=True)
-class Rating:
-    """A mean on a scale and a number of voters. A percentage is a mean on the scale 0:100."""
+class Rating(Source):
+    """A mean on a scale and a number of voters."""
 
-    inputs: Sequence[tuple[str, exp.Expr]]
+    flags: ClassVar[tuple[str, ...]] = ("--mean-rating", "--voters", "--scale")
     low: float
     high: float
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], parse: Parser, score: str) -> Self:
+        inputs = [(flag, parse(given[flag], flag)) for flag in cls.flags[:2]]
+        return cls(inputs, *_scale(given.get("--scale", "0:100")))
 
     def counts(self, votes: Cleaner, amount: Cleaner) -> dict[str, exp.Expr]:
         (_, mean), (_, voters) = self.inputs
@@ -102,13 +118,25 @@ class Rating:
         return stored[1] == 0 or (stored[1] > 0 and self.low <= stored[0] <= self.high)
 
 
+class Percent(Rating):
+    """A mean on the scale 0:100."""
+
+    flags = ("--percent", "--voters")
+
+
 @dataclass(frozen=True)
-class Stars:
+class Stars(Source):
     """A count for each level of a rating, lowest first."""
 
-    inputs: Sequence[tuple[str, exp.Expr]]
+    flags = ("--stars",)
     #: For scores of up and down votes: a rating is up by its share of the scale.
     as_shares: bool
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], parse: Parser, score: str) -> Self:
+        [flag] = cls.flags
+        require_levels(len(given[flag]), flag)
+        return cls([(flag, parse(text, flag)) for text in given[flag]], score != "stars")
 
     def counts(self, votes: Cleaner, amount: Cleaner) -> dict[str, exp.Expr]:
         levels = [node for _, node in self.inputs]
@@ -127,9 +155,6 @@ class Stars:
     def reference(self, *stored: Stored) -> Sequence[Number]:
         return reference.from_stars(stored) if self.as_shares else [*map(reference.count, stored)]
 
-    def in_range(self, *stored: float) -> bool:
-        return min(stored) >= 0
-
 
 def require_levels(levels: int, option: str) -> None:
     if not 2 <= levels <= 10:
@@ -140,45 +165,30 @@ def require_levels(levels: int, option: str) -> None:
         )
 
 
-#: In an order that puts each source's inputs as it expects them.
-OPTIONS = ("--up", "--net", "--percent", "--mean-rating", "--down", "--total", "--voters")
+def choose(given: Mapping[str, Any], parse: Parser, score: str) -> Source:
+    """The source that these options, by flag, describe."""
+    kinds = list(_subclasses(Source))  # type: ignore[type-abstract]
+    for kind in kinds:
+        if given.keys() == set(kind.flags):
+            return kind.of(given, parse, score)
+    if list(given) == ["--net"]:
+        raise UsageError(
+            "A net score alone has lost the sample size: 1 may be 1 − 0 or 501 − 500.",
+            "Add --down, or give --up and --down.",
+        )
+    choices = "; ".join(" and ".join(k.flags).replace(" and ", " with ", 1) for k in kinds)
+    raise UsageError(
+        f"The votes cannot be counted from {' and '.join(given)}."
+        if given
+        else "No option says where the votes are.",
+        f"Give one of: {choices}; or, for a ranking, --votes.",
+    )
 
-_CHOICES = (
-    "Give one of: --up with --down; --up with --total; --net with --down; --percent with --voters; "
-    "--mean-rating with --voters and --scale; --stars; or, for a ranking, --votes."
-)
 
-
-def choose(
-    given: Mapping[str, exp.Expr], scale: str | None, stars: Sequence[exp.Expr], *, as_shares: bool
-) -> Source:
-    """The source that these options describe."""
-    inputs = [(option, given[option]) for option in OPTIONS if option in given]
-    options = [option for option, _ in inputs] + (["--scale"] if scale is not None else [])
-    options += ["--stars"] if stars else []
-    match options:
-        case ["--stars"]:
-            require_levels(len(stars), "--stars")
-            return Stars([("--stars", node) for node in stars], as_shares)
-        case ["--up", "--down"]:
-            return UpDown(inputs)
-        case ["--up", "--total"]:
-            return UpTotal(inputs)
-        case ["--net", "--down"]:
-            return NetDown(inputs)
-        case ["--percent", "--voters"]:
-            return Rating(inputs, 0, 100)
-        case ["--mean-rating", "--voters", "--scale"]:
-            return Rating(inputs, *_scale(str(scale)))
-        case ["--net"]:
-            raise UsageError(
-                "A net score alone has lost the sample size: 1 may be 1 − 0 or 501 − 500.",
-                "Add --down, or give --up and --down.",
-            )
-        case []:
-            raise UsageError("No option says where the votes are.", _CHOICES)
-        case _:
-            raise UsageError(f"The votes cannot be counted from {' and '.join(options)}.", _CHOICES)
+def _subclasses(base: type[Source]) -> Iterator[type[Source]]:
+    for kind in base.__subclasses__():
+        yield kind
+        yield from _subclasses(kind)
 
 
 def _scale(text: str) -> tuple[float, float]:

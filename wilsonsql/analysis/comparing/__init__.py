@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any
 
 from wilsonsql.analysis import scored
 from wilsonsql.analysis.comparing import candidates, judging, splits
@@ -11,14 +11,14 @@ from wilsonsql.analysis.comparing.candidates import Candidate
 from wilsonsql.analysis.comparing.judging import Quality
 from wilsonsql.analysis.comparing.moves import moves
 from wilsonsql.analysis.opening import study
-from wilsonsql.analysis.options import File, Options
+from wilsonsql.analysis.options import File
 from wilsonsql.errors import UsageError
-from wilsonsql.rankings.results import Report, Rows, silent
+from wilsonsql.lifecycle.results import Report, Rows, silent
 from wilsonsql.scores.scoring import items
 from wilsonsql.syntax import durations
 
 if TYPE_CHECKING:
-    from wilsonsql.postgresql.session import Database
+    from wilsonsql.engines.postgresql.session import Database
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def compare(
     order_by: str | None = None,
     limit: int = 20,
     report: Report = silent,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Comparison:
     """Backtest scores on a file, or on `table` or `votes` in a database.
 

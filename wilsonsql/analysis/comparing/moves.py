@@ -6,7 +6,7 @@ import time
 from wilsonsql.analysis import scored
 from wilsonsql.analysis.study import Study
 from wilsonsql.errors import UsageError
-from wilsonsql.rankings.results import Rows
+from wilsonsql.lifecycle.results import Rows
 from wilsonsql.syntax import dialects, expressions, parsing
 
 _OPTION = "--order-by"

@@ -6,7 +6,7 @@ from html import escape
 
 from wilsonsql.analysis.comparing import Comparison
 from wilsonsql.analysis.comparing.judging import Quality
-from wilsonsql.rankings.results import Rows
+from wilsonsql.lifecycle.results import Rows
 
 _STYLE = """
 :root { color-scheme: light dark; --good: light-dark(#0072b2, #56b4e9); --dim: #888; }

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from wilsonsql.analysis.explaining.reasons import reason
 from wilsonsql.analysis.explaining.standings import Items, Standing
+from wilsonsql.engines.postgresql import catalog
+from wilsonsql.engines.postgresql.reading import Reader
+from wilsonsql.engines.postgresql.session import Database, connect
 from wilsonsql.errors import UsageError
-from wilsonsql.postgresql import catalog
-from wilsonsql.postgresql.reading import Reader
-from wilsonsql.postgresql.session import Database, connect
 from wilsonsql.syntax.names import Name
 
 

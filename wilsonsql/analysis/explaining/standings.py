@@ -9,10 +9,10 @@ from typing import Any
 import psycopg
 from sqlglot import exp
 
+from wilsonsql.engines.postgresql.found import Found
+from wilsonsql.engines.postgresql.reading import Reader
+from wilsonsql.engines.postgresql.session import Session
 from wilsonsql.errors import DatabaseError, UsageError
-from wilsonsql.postgresql.found import Found
-from wilsonsql.postgresql.reading import Reader
-from wilsonsql.postgresql.session import Session
 from wilsonsql.scores import sources
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.expressions import call, column, fill, number

@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 from wilsonsql.analysis import scored
 from wilsonsql.analysis.fitting import groups, likelihood, means
 from wilsonsql.analysis.opening import study
-from wilsonsql.analysis.options import File, Options
+from wilsonsql.analysis.options import File
 from wilsonsql.analysis.origins import PRIOR_COLUMNS
 from wilsonsql.analysis.study import Study
 from wilsonsql.errors import UsageError
-from wilsonsql.rankings.results import Report, Rows, silent
+from wilsonsql.lifecycle.results import Report, Rows, silent
 from wilsonsql.scores.beta.patches import SMALLEST_PRIOR
 from wilsonsql.syntax import expressions, names
 
 if TYPE_CHECKING:
-    from wilsonsql.postgresql.session import Database
+    from wilsonsql.engines.postgresql.session import Database
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def fit(
     replace: bool = False,
     limit: int = 10,
     report: Report = silent,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Fit:
     """Fit a prior to a file, or to `table` or `votes` in a database. Raises `NoPrior` if none fits.
 

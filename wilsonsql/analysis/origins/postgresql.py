@@ -6,9 +6,9 @@ from sqlglot import exp
 
 from wilsonsql.analysis.origins import PRIOR_COLUMNS
 from wilsonsql.analysis.workspace import Workspace, literal
+from wilsonsql.engines.postgresql import found, tables, text
+from wilsonsql.engines.postgresql.session import Session
 from wilsonsql.errors import DatabaseError, nearest
-from wilsonsql.postgresql import found, tables, text
-from wilsonsql.postgresql.session import Session
 from wilsonsql.scores.sources import Source
 from wilsonsql.syntax import dialects, expressions
 from wilsonsql.syntax.names import Name, quote

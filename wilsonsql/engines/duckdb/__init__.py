@@ -17,8 +17,8 @@ from wilsonsql.engines.layout import Layout, relation
 from wilsonsql.engines.live import LiveEngine
 from wilsonsql.engines.session import Outage, Session, database_file
 from wilsonsql.errors import DatabaseError, UsageError
-from wilsonsql.rankings.results import Change, Problem, Report
-from wilsonsql.rankings.steps import Locks, Step
+from wilsonsql.lifecycle.results import Change, Problem, Report
+from wilsonsql.lifecycle.steps import Locks, Step
 from wilsonsql.syntax import dialects, names
 from wilsonsql.syntax.names import Name
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from wilsonsql.engines import marks
 from wilsonsql.engines.session import Session
 from wilsonsql.errors import DatabaseError
-from wilsonsql.rankings.results import Problem
-from wilsonsql.rankings.steps import Step
+from wilsonsql.lifecycle.results import Problem
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.scores.recipe import Recipe
 from wilsonsql.scores.registry import SCORES, Score
 from wilsonsql.scores.scoring import Scoring

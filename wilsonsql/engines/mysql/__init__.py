@@ -21,8 +21,8 @@ from wilsonsql.engines.mysql.session import connect
 from wilsonsql.engines.mysql.statements import fail_if, in_catalog, only_if, quoted, text
 from wilsonsql.engines.mysql.triggers import Triggered
 from wilsonsql.engines.session import Session
-from wilsonsql.rankings.results import Problem
-from wilsonsql.rankings.steps import Step
+from wilsonsql.lifecycle.results import Problem
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
 
 #: How a statement starts that has others inside it, and so needs a DELIMITER in a script.

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
+from wilsonsql import options
 from wilsonsql.engines.base import needs_database
 from wilsonsql.engines.catalog import Cascade
 from wilsonsql.engines.layout import Layout
@@ -14,7 +15,7 @@ from wilsonsql.engines.mysql.statements import fail_if, in_catalog, rows_about, 
 from wilsonsql.engines.session import Session
 from wilsonsql.engines.tally import Tally
 from wilsonsql.errors import DatabaseError
-from wilsonsql.rankings.ranking import NUMBER_OPTIONS, Role
+from wilsonsql.options import Role
 from wilsonsql.syntax import expressions
 from wilsonsql.syntax.names import Name, spell
 
@@ -195,7 +196,7 @@ def guards(layout: Layout) -> Iterator[str]:
             there = in_catalog("columns", table, f"column_name = {text(name)}")
             yield fail_if(f"NOT {there}", f"There is no column {table}.{spell(name)}.")
         for option, node in ranking.expressions(role):
-            if option in NUMBER_OPTIONS and isinstance(node, exp.Column):
+            if options.of(option).is_number and isinstance(node, exp.Column):
                 test = f"column_name = {text(node.name)} AND data_type NOT IN {NUMBERS}"
                 yield fail_if(in_catalog("columns", table, test), f"{option} must be a number.")
         if not layout.is_plain:

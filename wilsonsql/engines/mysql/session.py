@@ -26,8 +26,8 @@ from wilsonsql.engines.mysql.connection import (
 from wilsonsql.engines.mysql.statements import quoted
 from wilsonsql.engines.session import Outage, Session, driver
 from wilsonsql.errors import DatabaseError, UsageError
-from wilsonsql.rankings.results import Report
-from wilsonsql.rankings.steps import Locks, Step
+from wilsonsql.lifecycle.results import Report
+from wilsonsql.lifecycle.steps import Locks, Step
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.dialects import Dialect
 from wilsonsql.syntax.names import Name

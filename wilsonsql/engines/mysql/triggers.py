@@ -9,8 +9,8 @@ from wilsonsql.engines.catalog import Part
 from wilsonsql.engines.layout import of
 from wilsonsql.engines.mysql import schema
 from wilsonsql.engines.tally import Tally, names
-from wilsonsql.rankings.ranking import Role
-from wilsonsql.rankings.steps import Step
+from wilsonsql.lifecycle.steps import Step
+from wilsonsql.options import Role
 from wilsonsql.syntax.names import Name
 
 #: How the names of a tally's triggers end.

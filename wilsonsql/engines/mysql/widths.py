@@ -14,7 +14,7 @@ from wilsonsql.engines.layout import Layout
 from wilsonsql.engines.mysql.statements import alter_for_each, rows_about
 from wilsonsql.engines.session import Session
 from wilsonsql.engines.tally import Tally
-from wilsonsql.rankings.ranking import Role
+from wilsonsql.options import Role
 from wilsonsql.scores.recipe import Stage
 from wilsonsql.syntax.names import spell
 

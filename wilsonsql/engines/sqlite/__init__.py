@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from sqlglot import exp
 
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import marks, plain
 from wilsonsql.engines.base import Database, name_taken, needs_database
 from wilsonsql.engines.catalog import Part
@@ -18,8 +19,7 @@ from wilsonsql.engines.sqlite.session import connect
 from wilsonsql.engines.sqlite.triggers import Triggered, marked_index
 from wilsonsql.engines.tally import Tally
 from wilsonsql.errors import DatabaseError, UsageError
-from wilsonsql.rankings.ranking import Ranking
-from wilsonsql.rankings.steps import Migration, Step
+from wilsonsql.lifecycle.steps import Migration, Step
 from wilsonsql.scores.recipe import Stage
 from wilsonsql.syntax import dialects, expressions
 from wilsonsql.syntax.names import Name

@@ -14,7 +14,7 @@ from wilsonsql.engines import marks
 from wilsonsql.engines.catalog import Category, Column, Part, Table, Unique
 from wilsonsql.engines.session import Outage, Session, database_file
 from wilsonsql.errors import DatabaseError
-from wilsonsql.rankings.steps import Locks
+from wilsonsql.lifecycle.steps import Locks
 from wilsonsql.syntax import dialects, names
 from wilsonsql.syntax.names import Name
 

@@ -10,14 +10,13 @@ from wilsonsql.analysis.origins.files.formats import open_sheet
 from wilsonsql.analysis.origins.files.sheets import Sheet
 from wilsonsql.analysis.workspace import Workspace
 from wilsonsql.errors import UsageError
-from wilsonsql.scores import sources
-from wilsonsql.scores.scoring import field_of, flag
+from wilsonsql.options import expressions_over, flag
 from wilsonsql.syntax import names, parsing
 
 #: Options that vote rows alone cannot serve.
 OF_THE_ITEMS = ("key", "where", "within", "first", "tiebreak", "by", "prior_key")
-_OVER_AN_ITEM = (*map(field_of, sources.OPTIONS), "stars", *OF_THE_ITEMS)
-OVER_A_VOTE = ("item", "up_when", "down_when", "rating", "weight", "votes_where")
+_OVER_AN_ITEM = (*(r.name for r in expressions_over("table") if r.is_number), *OF_THE_ITEMS)
+OVER_A_VOTE = tuple(row.name for row in expressions_over("votes"))
 _PRIORS = ("prior_up", "prior_down")
 _LISTS = ("stars", "key", "item", "prior_key", "by", "within")
 

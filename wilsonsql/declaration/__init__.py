@@ -1,0 +1,1 @@
+"""What a user declares, and what follows from it on any engine."""

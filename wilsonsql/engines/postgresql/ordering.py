@@ -1,0 +1,34 @@
+"""A ranking's order as SQL with holes for its columns, which an ORM fills with its own names."""
+
+from sqlglot import exp
+
+from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.engines.postgresql.layout import Layout, has_own_scorer
+from wilsonsql.errors import UsageError
+from wilsonsql.syntax import dialects
+
+#: SQL and column names by turns, starting and ending with SQL.
+Pieces = list[str]
+
+
+class _Holed(Layout):
+    def sql(self, node: exp.Expr) -> str:
+        def hole(child: exp.Expr) -> exp.Expr:
+            return exp.var(f"\0{child.name}\0") if isinstance(child, exp.Column) else child
+
+        return dialects.render(node.transform(hole))
+
+
+def order(ranking: Ranking) -> dict[str, Pieces]:
+    """Each sort key, most significant first. All descend.
+
+    Constants stay in the SQL: as bound parameters they would keep a query from matching the index.
+    """
+    if ranking.tallied or has_own_scorer(ranking):
+        raise UsageError(
+            f"The score of {ranking.name} comes from a tally or a function of its own, not from "
+            "the table's row alone.",
+            "Map its view as a read-only model, and order that by score, tiebreak and key.",
+        )
+    layout = _Holed(ranking)
+    return {name: layout.columns[name].split("\0") for name in layout.ranking.order}

@@ -1,0 +1,1 @@
+"""How a declaration becomes objects in a database, and stays so. No engine is named here."""

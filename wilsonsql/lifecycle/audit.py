@@ -1,0 +1,152 @@
+"""Holds a view's rows, from any engine, against the Python reference, in bounded memory."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from wilsonsql import reference
+from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.lifecycle.results import Report
+from wilsonsql.reference import Stored
+
+_EXAMPLES = 5
+_REPORT_EVERY = 500_000
+# A decayed count is a running sum of doubles, which each vote rounds once more.
+_DECAY_TOLERANCE = 1e-8
+
+_WRONG = "the view's score or counts differ from the reference"
+_WRONG_COLUMN = "the generated column differs from the reference"
+_STALE = "the view's parent, pin or tiebreak differs from the table's"
+_ABSENT = "missing from the view"
+_EXTRA = "in the view, but not among the source rows"
+_NULL = "a NULL count, which counts as 0"
+_ODD = "a count that is negative, not finite or out of range, which counts as the nearest sound one"
+_BAD_PRIOR = "a prior that is not positive and finite, for which the default stands in"
+_NO_PRIOR = "a NULL or absent prior, for which the default stands in"
+_UNCOUNTED = "a vote that is neither up nor down, or off the scale, which is not counted"
+
+
+class Item(NamedTuple):
+    """A source row beside the view's row for it. Either may be absent."""
+
+    key: str
+    #: The source's inputs, in order; for vote rows, empty. None if there is no source row.
+    inputs: Sequence[Stored] | None
+    #: The score's row arguments, in order. A time is in seconds since 1970.
+    arguments: Sequence[Stored]
+    #: The view's score, then its `counts_shown`. None if the view has no such row.
+    shown: tuple[float, ...] | None
+    #: The generated column, if there is one.
+    stored: float | None = None
+    #: Whether the view's copies of the row's other values are right.
+    current: bool = True
+    #: Groups of like votes: how many, their weight, their age in seconds, then whether they meet
+    #: each of `Votes.conditions`.
+    votes: Iterable[Sequence[Any]] = ()
+
+
+@dataclass
+class Audit:
+    """Keeps a count and a few keys for each kind of finding."""
+
+    ranking: Ranking
+    rows: int = 0
+    #: The largest difference from the reference; relative for scores above 1.
+    worst_error: float = 0.0
+    _counts: dict[str, int] = field(default_factory=dict)
+    _keys: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def faults(self) -> list[str]:
+        return self._lines(_WRONG, _WRONG_COLUMN, _STALE, _ABSENT, _EXTRA)
+
+    @property
+    def notes(self) -> list[str]:
+        return self._lines(_NULL, _ODD, _BAD_PRIOR, _NO_PRIOR, _UNCOUNTED)
+
+    def check(self, items: Iterable[Item], report: Report) -> None:
+        ranking = self.ranking
+        tolerance = _DECAY_TOLERANCE if ranking.half_life else ranking.method.tolerance
+        expect = lru_cache(maxsize=65_536)(
+            self._expect
+        )  # most rows have small counts, which repeat
+        for key, inputs, arguments, shown, stored, current, votes in items:
+            self.rows += 1
+            if self.rows % _REPORT_EVERY == 0:
+                report(f"  {self.rows:,} rows checked")
+            if inputs is None or shown is None:
+                self._add(_EXTRA if inputs is None else _ABSENT, key)
+                continue
+            wanted, notes = expect(self._count(key, votes) if ranking.votes else inputs, arguments)
+            for note in notes:
+                self._add(note, key)
+            if shown != wanted:
+                error = _error(shown[0], wanted[0])
+                self.worst_error = max(self.worst_error, error)
+                if error > tolerance or _counts_differ(shown[1:], wanted[1:], tolerance):
+                    self._add(_WRONG, key)
+            if stored is not None and _error(stored, wanted[0]) > tolerance:
+                self._add(_WRONG_COLUMN, key)
+            if not current:
+                self._add(_STALE, key)
+
+    def _count(self, key: str, groups: Iterable[Sequence[Any]]) -> tuple[float, ...]:
+        votes = self.ranking.vote_rows
+        assert votes
+        sums, uncounted = [0.0] * (votes.levels or 2), False
+        for number, weight, age, *meets in groups:
+            worth = float(reference.count(weight))
+            if votes.half_life:
+                worth = reference.decay(worth, age, votes.half_life)
+            for level, met in enumerate(meets):
+                if met:
+                    sums[level] += number * worth
+            uncounted = uncounted or not any(meets)
+        if uncounted:
+            self._add(_UNCOUNTED, key)
+        return tuple(sums)
+
+    def _expect(
+        self, inputs: Sequence[Stored], row_arguments: Sequence[Stored]
+    ) -> tuple[tuple[float, ...], list[str]]:
+        """The score and counts that the view should show, and what is odd about the row."""
+        ranking = self.ranking
+        by_row = dict(zip(ranking.row_arguments, row_arguments, strict=True))
+        counts = ranking.source.reference(*inputs)
+        score = ranking.method.reference(*counts, **ranking.arguments | by_row)
+        shown = [float(count) for count in counts]
+        values = [float(value or 0) for value in inputs]
+        notes = [_NULL] if None in inputs else []
+        if not notes and not (all(map(math.isfinite, values)) and ranking.source.in_range(*values)):
+            notes.append(_ODD)
+        priors = [value for name, value in by_row.items() if name.startswith("prior")]
+        if not all(map(reference.count, priors)):
+            notes.append(_NO_PRIOR if None in priors else _BAD_PRIOR)
+        return (score, *([sum(shown)] if len(ranking.counts_shown) == 1 else shown)), notes
+
+    def _add(self, what: str, key: str) -> None:
+        self._counts[what] = self._counts.get(what, 0) + 1
+        if self._counts[what] <= _EXAMPLES:
+            self._keys.setdefault(what, []).append(key)
+
+    def _lines(self, *kinds: str) -> list[str]:
+        return [
+            f"{n:,} row{'s' * (n > 1)}: {what} (key {'; '.join(self._keys[what])}"
+            f"{'; …' * (n > _EXAMPLES)})"
+            for what, n in self._counts.items()
+            if what in kinds
+        ]
+
+
+def _error(actual: float, wanted: float) -> float:
+    error = abs(actual - wanted) / max(abs(wanted), 1)
+    return math.inf if math.isnan(error) else error
+
+
+def _counts_differ(
+    shown: Sequence[float | None], wanted: Sequence[float], tolerance: float
+) -> bool:
+    slack = tolerance * max(sum(wanted), 1)
+    return any(a is None or not abs(a - b) <= slack for a, b in zip(shown, wanted, strict=True))

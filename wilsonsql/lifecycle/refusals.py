@@ -1,0 +1,79 @@
+"""What a command refuses or remarks on, in the same words on every engine."""
+
+from collections.abc import Iterable, Sequence
+
+from wilsonsql.declaration.ranking import KEYS, Ranking
+from wilsonsql.errors import DatabaseError, UsageError, nearest, require_each_parent
+from wilsonsql.lifecycle.results import Report
+from wilsonsql.options import flag
+from wilsonsql.syntax.names import spell
+
+
+def require_keys(ranking: Ranking, *, can_connect: bool = True) -> None:
+    """With no database to ask for primary keys, the declaration must name them."""
+    for field, role in KEYS.items():
+        if role in ranking.tables and not getattr(ranking, field):
+            raise UsageError(
+                f"Without a database, the primary key of {ranking.tables[role]} is not known.",
+                f"Add {flag(field)}{', or give --db' * can_connect}.",
+            )
+
+
+def check_loose_key(ranking: Ranking, fault: str | None, report: Report) -> None:
+    """For a key that no constraint covers. `fault` is how the rows break it, if they do."""
+    key = ",".join(ranking.key)
+    if fault:
+        raise DatabaseError(
+            f"--key {key} {fault}. Pages would skip or repeat rows.",
+            "Name columns that identify each row, or leave --key out to use the primary key.",
+        )
+    report(f"Note: {key} identifies every row now, but no constraint keeps it unique and not NULL.")
+
+
+def check_parents(
+    name: object, parents: Sequence[str], given: Sequence[object], report: Report
+) -> None:
+    require_each_parent(name, parents, given)
+    if parents and not given:
+        report(f"These are the best rows of all. --within VALUE reads one {parents[0]}.")
+
+
+def needs_replace(name: object, existing: Ranking, *, edited: bool) -> DatabaseError:
+    if edited:
+        return DatabaseError(
+            f"The ranking {name} has been edited, or its tables have changed under it.",
+            "Add --replace to make it anew. `wilsonsql status` shows what differs.",
+        )
+    return DatabaseError(
+        f"The ranking {name} already exists, with other options:\n  {existing.command()}",
+        "Add --replace to change it, or choose another name.",
+    )
+
+
+def no_ranking(name: object, known: Sequence[str]) -> DatabaseError:
+    guess = nearest(str(name), known)
+    listing = f"The rankings are {', '.join(known)}." if known else "`wilsonsql create` makes one."
+    return DatabaseError(
+        f"There is no ranking called {name}.", f"Did you mean {guess}?" if guess else listing
+    )
+
+
+def no_view(name: object) -> DatabaseError:
+    return DatabaseError(
+        f"The ranking {name} has no view.", "`wilsonsql status` says how to mend it."
+    )
+
+
+def no_column(option: str, table: object, column: str, known: Iterable[str]) -> DatabaseError:
+    guess = nearest(column, known := list(known))
+    return DatabaseError(
+        f"{option}: table {table} has no column {spell(column)}.",
+        f"Did you mean {spell(guess)}?" if guess else f"It has {', '.join(map(spell, known))}.",
+    )
+
+
+def column_taken(column: str, table: object) -> DatabaseError:
+    return DatabaseError(
+        f"The name {spell(column)} is already taken by a column of {table}.",
+        "Give --column another name.",
+    )

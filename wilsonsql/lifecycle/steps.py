@@ -1,0 +1,49 @@
+"""A change to a database, described apart from running it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Step:
+    """Statements that succeed or fail together."""
+
+    title: str
+    statements: tuple[str, ...]
+    #: False for a statement that cannot run in a transaction, such as a concurrent index build.
+    transactional: bool = True
+    #: Takes the step back, whether it finished or not.
+    undo: "Step | None" = None
+    #: Once this step is done the change stands: later failures undo nothing.
+    decisive: bool = False
+    #: The relation, as SQL, on which the step needs a lock that others may hold.
+    locks: str | None = None
+    #: True for a precaution that is not worth a line of progress.
+    quiet: bool = False
+
+
+class Migration(NamedTuple):
+    up: list[Step]
+    down: list[Step]
+    #: What `up` makes, with the keys that were left to the database.
+    ranking: Ranking
+
+
+@dataclass(frozen=True)
+class Locks:
+    """How to wait for a lock that others hold, in seconds."""
+
+    #: The longest that one try waits. Other sessions' queries may queue behind it that long.
+    timeout: float = 0.25
+    #: How long to keep trying.
+    patience: float = 60
+
+    def __post_init__(self) -> None:
+        if not (0 < self.timeout <= 86_400 and self.patience >= 0):
+            raise UsageError(
+                "--lock-timeout must be above 0 and at most a day, and --lock-patience 0 or more.",
+                "Both are in seconds, such as 0.25 and 60.",
+            )

@@ -1,1 +1,0 @@
-"""What a ranking is, and what every engine returns and checks for one."""

@@ -1,0 +1,135 @@
+"""Lays SQL out for a reader. Only the white space between tokens changes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+WIDTH = 100
+
+_NAMES = r'"[^"]*"|`[^`]*`'
+_ESCAPED = r"'(?:[^'\\]|\\.)*'"
+_COMMENTS = r"--[^\n]*|/\*.*?\*/"
+#: By whether a backslash escapes in a plain string: what must stay as it is.
+_LITERALS = {
+    False: rf"\bE{_ESCAPED}(?:{_ESCAPED})*|'[^']*'|{_NAMES}|{_COMMENTS}",
+    True: rf"{_ESCAPED}|{_NAMES}|{_COMMENTS}",
+}
+#: The words before which a line may break, from the loosest bond to the tightest.
+_BREAKS = (
+    ("UNION", "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "RETURNS"),
+    ("WHEN", "ELSE"),
+    (",",),
+    ("THEN", "ON"),
+    ("OR",),
+    ("AND",),
+    ("+", "-", "||"),
+    ("*", "/"),
+)
+#: A line with no more than this on it is not worth ending.
+_SHORT = 16
+_CLOSERS = {"(": ")", "[": "]", "CASE": "END"}
+
+
+def lines(sql: str, *, backslashes: bool = False) -> list[str]:
+    """Split at the line breaks that are not inside a string or a quoted name."""
+    return re.findall(rf"(?s)((?:{_LITERALS[backslashes]}|[^\n])*)\n", f"{sql}\n")
+
+
+def indent(sql: str, depth: int = 2, *, backslashes: bool = False) -> str:
+    margin = " " * depth
+    return "\n".join(line and margin + line for line in lines(sql, backslashes=backslashes))
+
+
+def wrap(sql: str, *, backslashes: bool = False, width: int = WIDTH) -> str:
+    """Break each line that is too long, at its loosest bonds."""
+    wrapped = []
+    for line in lines(sql, backslashes=backslashes):
+        text = line.lstrip(" ")
+        if len(line) > width:
+            tokens = re.findall(rf"(?s)( *)({_LITERALS[backslashes]}|[\w$.]+|\|\||.)", text)
+            margin = len(line) - len(text)
+            line = " " * margin + _lay_out(_nest(tokens), margin, margin, width)
+        wrapped.append(line)
+    return "\n".join(wrapped)
+
+
+@dataclass
+class _Piece:
+    """A token, or brackets with what is in them."""
+
+    space: str
+    word: str
+    inside: list["_Piece"] = field(default_factory=list)
+    closer: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.space}{self.word}{''.join(map(str, self.inside))}{self.closer}"
+
+
+def _nest(tokens: Sequence[tuple[str, str]]) -> list[_Piece]:
+    stack = [_Piece("", "")]
+    for space, word in tokens:
+        if word == _CLOSERS.get(stack[-1].word):
+            stack.pop().closer = space + word
+            continue
+        stack[-1].inside.append(piece := _Piece(space, word))
+        if word in _CLOSERS:
+            stack.append(piece)
+    return stack[0].inside
+
+
+def _flat(pieces: Sequence[_Piece]) -> str:
+    return "".join(map(str, pieces)).lstrip(" ")
+
+
+def _split(pieces: Sequence[_Piece], words: Sequence[str]) -> Iterator[Sequence[_Piece]]:
+    """Only where there is a space already, so that no operator is cut in two."""
+    start, in_between = 0, False
+    for n, piece in enumerate(pieces):
+        before = pieces[n - 1].word if n else ""
+        if piece.word == "AND" and in_between:
+            in_between = False
+        elif n and piece.space and (before == "," if "," in words else piece.word in words):
+            yield pieces[start:n]
+            start = n
+        in_between = in_between or piece.word == "BETWEEN"
+    yield pieces[start:]
+
+
+def _lay_out(pieces: Sequence[_Piece], column: int, margin: int, width: int) -> str:
+    """The text starts at `column`, on a line that is indented to `margin`."""
+    if column + len(flat := _flat(pieces)) <= width:
+        return flat
+    for words in _BREAKS:
+        first, *rest = _split(pieces, words)
+        if not rest:
+            continue
+        fills = words not in _BREAKS[:2]
+        inner = margin + 2 * fills
+        text = last = _lay_out(first, column, margin, width)
+        for run in rest:
+            end, length = _end(text, column) + 1, len(_flat(run))
+            needs_lines = inner + length > width and end < inner + _SHORT
+            if fills and "\n" not in last and (end + length <= width or needs_lines):
+                text += " " + (last := _lay_out(run, end, margin, width))
+            else:
+                text += "\n" + " " * inner + (last := _lay_out(run, inner, inner, width))
+        return text
+    n = max(range(len(pieces)), key=lambda n: len(_flat(pieces[n].inside)))
+    group, after = pieces[n], pieces[n + 1 :]
+    if not group.inside:
+        return flat
+    text = _flat([*pieces[:n], _Piece(group.space, group.word)])
+    if group.word == "CASE" or group.inside[0].word == "SELECT":
+        text += "\n" + " " * (margin + 2) + _lay_out(group.inside, margin + 2, margin + 2, width)
+        text += group.closer and f"\n{' ' * margin}{group.closer.lstrip()}"
+    else:
+        text += _lay_out(group.inside, column + len(text), margin, width - 1) + group.closer
+    if after and any(piece.inside for piece in after):
+        return text + after[0].space + _lay_out(after, _end(text, column) + 1, margin, width)
+    return text + "".join(map(str, after))
+
+
+def _end(text: str, column: int) -> int:
+    """The column after the text."""
+    return len(text.rpartition("\n")[2]) + (0 if "\n" in text else column)
