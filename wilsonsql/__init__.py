@@ -19,9 +19,11 @@ if TYPE_CHECKING:
         create,
         drop,
         install,
+        repair,
         status,
         top,
         uninstall,
+        upgrade,
         verify,
     )
     from wilsonsql.declaration.ranking import Ranking
@@ -45,9 +47,11 @@ __all__ = [
     "expr",
     "install",
     "query",
+    "repair",
     "status",
     "top",
     "uninstall",
+    "upgrade",
     "verify",
     "write_extension",
     "write_migration",

@@ -6,18 +6,38 @@ changes, and `db` may be None; `dialect` then says which engine the script is fo
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import registry
-from wilsonsql.engines.base import Commands, Database
 from wilsonsql.errors import UsageError
-from wilsonsql.lifecycle.results import Change, Queries, Report, Rows, Status, Verification, silent
+from wilsonsql.lifecycle import commands
+from wilsonsql.lifecycle.engine import Database, Engine
+from wilsonsql.lifecycle.results import (
+    Change,
+    Queries,
+    Report,
+    Rows,
+    RunOptions,
+    Status,
+    Verification,
+    silent,
+)
 from wilsonsql.lifecycle.steps import Locks
-from wilsonsql.syntax import dialects
 from wilsonsql.syntax.names import Name
 
 __all__ = ["Change", "Locks", "Queries", "Status", "Verification"]
-__all__ += ["create", "drop", "install", "status", "top", "uninstall", "verify"]
+__all__ += [
+    "create",
+    "drop",
+    "install",
+    "repair",
+    "status",
+    "top",
+    "uninstall",
+    "upgrade",
+    "verify",
+]
 
 _LOCKS = Locks()
 
@@ -32,7 +52,7 @@ def install(
 ) -> Change:
     """Install, upgrade or mend the function library."""
     engine = _changer(db, dialect, dry_run)
-    return engine.install(db, dry_run=dry_run, locks=locks, report=report)
+    return commands.install(engine, db, RunOptions(dry_run, locks, report))
 
 
 def uninstall(
@@ -45,7 +65,7 @@ def uninstall(
 ) -> Change:
     """Remove the function library, unless something uses it."""
     engine = _changer(db, dialect, dry_run)
-    return engine.uninstall(db, dry_run=dry_run, locks=locks, report=report)
+    return commands.uninstall(engine, db, RunOptions(dry_run, locks, report))
 
 
 def create(
@@ -60,7 +80,33 @@ def create(
 ) -> Change:
     """Make a ranking, or mend it. A ranking with other options is changed only with `replace`."""
     engine = _changer(db, dialect, dry_run)
-    return engine.create(db, ranking, replace=replace, dry_run=dry_run, locks=locks, report=report)
+    return commands.create(engine, db, ranking, replace, RunOptions(dry_run, locks, report))
+
+
+def upgrade(
+    db: Database,
+    name: str | None = None,
+    *,
+    dry_run: bool = False,
+    locks: Locks = _LOCKS,
+    report: Report = silent,
+) -> Change:
+    """Bring the library, and one ranking or all, up to this release, while writes go on."""
+    view = None if name is None else _name(name)
+    return commands.upgrade(_changer(db, None, False), db, view, RunOptions(dry_run, locks, report))
+
+
+def repair(
+    db: Database,
+    name: str | None = None,
+    *,
+    dry_run: bool = False,
+    locks: Locks = _LOCKS,
+    report: Report = silent,
+) -> Change:
+    """Recount one ranking's tally, or every tally. This is the first half of `verify --repair`."""
+    view = None if name is None else _name(name)
+    return commands.repair(_changer(db, None, False), db, view, RunOptions(dry_run, locks, report))
 
 
 def drop(
@@ -75,8 +121,7 @@ def drop(
 ) -> Change:
     """Remove what `create` made for this ranking, and nothing else. The library stays."""
     engine = _changer(db, dialect, dry_run)
-    view = _name(name)
-    return engine.drop(db, view, if_exists=if_exists, dry_run=dry_run, locks=locks, report=report)
+    return commands.drop(engine, db, _name(name), if_exists, RunOptions(dry_run, locks, report))
 
 
 def top(
@@ -91,12 +136,12 @@ def top(
     if not 0 <= limit < 2**31:
         raise UsageError(f"--limit cannot be {limit}.", "Give a number of rows, such as 20.")
     values = [within] if isinstance(within, str) else within
-    return engine_for(db).top(db, _name(name), limit, within=values, report=report)
+    return commands.top(registry.of(db), db, _name(name), limit, values, report)
 
 
 def status(db: Database) -> Status:
     """The library's and each ranking's soundness."""
-    return engine_for(db).status(db)
+    return commands.status(registry.of(db), db)
 
 
 def verify(
@@ -109,24 +154,17 @@ def verify(
 ) -> list[Verification]:
     """Recompute one ranking, or all, with the Python reference. `repair` first mends a tally."""
     view = None if name is None else _name(name)
-    return engine_for(db).verify(db, view, repair=repair, locks=locks, report=report)
+    engine = registry.of(db)
+    if repair:
+        commands.repair(engine, db, view, RunOptions(False, locks, report))
+    return commands.verify(engine, db, view, report)
 
 
 def _name(name: str) -> Name:
     return Name.parse(name, "The ranking's name")
 
 
-def engine_for(db: Database | None, dialect: str | None = None) -> Commands:
-    """The engine of the database, or with none, of the dialect."""
-    name = registry.dialect_of(db, dialect)
-    if name != dialects.POSTGRESQL:
-        return registry.engine(name)
-    from wilsonsql.engines.postgresql import engine  # here, as it loads psycopg
-
-    return engine
-
-
-def _changer(db: Database | None, dialect: str | None, dry_run: bool) -> Commands:
+def _changer(db: Database | None, dialect: str | None, dry_run: bool) -> Engine[Any]:
     if db is None and not dry_run:
         raise UsageError("No database was given.", "Pass a URL or a connection.")
-    return engine_for(db, dialect)
+    return registry.of(db, dialect)

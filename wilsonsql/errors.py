@@ -32,14 +32,6 @@ class DatabaseError(Error):
     """The database cannot be reached, refused a statement, or does not fit the options."""
 
 
-def newer_format(bearer: str, found: object, known: int) -> DatabaseError:
-    return DatabaseError(
-        f"{bearer} was made by a newer wilsonsql: its format is {found}, and this one reads up to "
-        f"{known}.",
-        "Upgrade wilsonsql.",
-    )
-
-
 def require_each_parent(ranking: object, parents: Sequence[str], given: Sequence[object]) -> None:
     """`top` takes a value for every `--within` column of a ranking, or for none."""
     if given and len(given) != len(parents):

@@ -11,7 +11,7 @@ from cases import best, voted
 import wilsonsql
 from wilsonsql import Scoring, UsageError
 from wilsonsql.engines import registry
-from wilsonsql.engines.features import Feature
+from wilsonsql.lifecycle.features import Feature
 from wilsonsql.scores.registry import SCORES
 from wilsonsql.syntax import dialects
 

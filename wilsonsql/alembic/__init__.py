@@ -4,8 +4,7 @@ It then follows the rankings that were declared with `wilsonsql.sqlalchemy.decla
 objects of every other ranking alone.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +13,10 @@ from alembic.autogenerate.api import AutogenContext
 from alembic.operations import ops
 from alembic.util import DispatchPriority, PriorityDispatchResult
 
-from wilsonsql.alembic import engines, postgresql
-from wilsonsql.alembic.operation import Planner
+from wilsonsql.alembic.planner import planner as _planner
+from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.migration import history
 from wilsonsql.sqlalchemy import declared
-
-
-@contextmanager
-def _planner(context: AutogenContext) -> Iterator[Planner]:
-    module = postgresql if context.dialect and context.dialect.name == "postgresql" else engines
-    with module.planner(context) as planner:
-        yield planner
 
 
 def _hide_our_objects(context: AutogenContext, _: ops.UpgradeOps) -> PriorityDispatchResult:
@@ -49,7 +41,7 @@ def _compare(context: AutogenContext, upgrade: ops.UpgradeOps) -> PriorityDispat
     revisions = script.walk_revisions() if script else ()
     records = history.latest(*{Path(revision.path).parent for revision in revisions})
     # Only a ranking that a declaration made is dropped when it is no longer declared.
-    ours = [name for name, record in records.items() if record.declared and record.ranking]
+    ours = [name for name, record in records.items() if record.declared and record.stamp.ranking]
     others = [
         op
         for change in upgrade.ops
@@ -60,15 +52,15 @@ def _compare(context: AutogenContext, upgrade: ops.UpgradeOps) -> PriorityDispat
             old, new = planner.find(name), wanted.get(name)
             new = new and planner.with_keys(new)
             removal = None
-            if old and (not new or planner.is_in_the_way(old, others)):
+            if old and (not new or planner.is_in_the_way(old.ranking or new, others)):
                 removal, old = planner.removal(old), None
                 upgrade.ops.insert(0, removal)
-            change = planner.change(old, new, others) if new else None
+            change = planner.change(old, new, others, records.get(name)) if new else None
             if change:
                 upgrade.ops.append(change)
             if last := change or removal:
                 number = records[name].number + 1 if name in records else 1
-                last.record = history.Record(name, number, last.new, declared=True)
+                last.record = history.Record(last.stamp or Stamp(label=name), number, declared=True)
     return PriorityDispatchResult.CONTINUE
 
 

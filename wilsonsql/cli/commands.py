@@ -24,6 +24,8 @@ from wilsonsql.options import OPTIONS, SCORING
 
 _SCORING = parameters(SCORING)
 _RANKING = parameters(field for field in OPTIONS if field != "table")
+_CONNECTED = {name: each for name, each in CHANGING.items() if name != "dialect"}
+_AllOrOne = Annotated[str | None, typer.Argument(metavar="NAME", help="All, if left out.")]
 
 
 def demo(
@@ -62,14 +64,14 @@ def expr(scoring: Given, dialect: Dialect = "postgresql") -> None:
 @grouped(how=CHANGING)
 def install(how: Given) -> None:
     """Install, upgrade or mend the function library."""
-    change = wilsonsql.install(**options.manner(how))
+    change = wilsonsql.install(**options.run_options(how))
     _conclude(change, how, "The function library is ready.", "The function library is up to date.")
 
 
 @grouped(how=CHANGING)
 def uninstall(how: Given) -> None:
     """Remove the function library."""
-    change = wilsonsql.uninstall(**options.manner(how))
+    change = wilsonsql.uninstall(**options.run_options(how))
     _conclude(change, how, "The function library is gone.", "The function library is not there.")
 
 
@@ -85,14 +87,21 @@ def create(
 ) -> None:
     """Make a ranking: an index and a view. Reads and writes go on meanwhile."""
     ranking = options.ranking(name, table, fields, how)
-    manner = options.manner(how, can_go_blind=bool(ranking.key))
-    change = wilsonsql.create(ranking=ranking, replace=replace, **manner)
+    arguments = options.run_options(how, works_offline=bool(ranking.key))
+    change = wilsonsql.create(ranking=ranking, replace=replace, **arguments)
     view = ranking.view_name
     _conclude(change, how, f"{view} is ready.", f"{view} already exists with these options.")
     if change.queries:
         summaries.queries(change.queries, ranking)
     elif how.get("sql"):
         summaries.advice(ranking)
+
+
+@grouped(how=_CONNECTED)
+def upgrade(how: Given, name: _AllOrOne = None) -> None:
+    """Bring the library and the rankings up to this release. Reads and writes go on."""
+    change = wilsonsql.upgrade(name=name, **_connected(how))
+    _conclude(change, how, "The upgrade is done.", "Nothing is out of date.")
 
 
 @grouped(how=CHANGING)
@@ -104,7 +113,7 @@ def drop(
     ] = False,
 ) -> None:
     """Remove what create made, and nothing else."""
-    change = wilsonsql.drop(name=name, if_exists=if_exists, **options.manner(how))
+    change = wilsonsql.drop(name=name, if_exists=if_exists, **options.run_options(how))
     _conclude(change, how, f"{name} is gone.", f"There is no ranking called {name}.")
 
 
@@ -131,7 +140,7 @@ def migration(
     """Write a frozen, reversible migration that makes what create would."""
     how = {k: v for k, v in {"db": db, "dialect": dialect, "sql": True}.items() if v is not None}
     ranking = options.ranking(name, table, fields, how)
-    url = options.manner(how, can_go_blind=bool(ranking.key))["db"]
+    url = options.run_options(how, works_offline=bool(ranking.key))["db"]
     for path in wilsonsql.write_migration(
         ranking, tool, out, db=url, dialect=dialect, replace=replace, app_label=app_label
     ):
@@ -163,22 +172,31 @@ def top(
 
 
 def status(format: FormatOption = Format.TABLE, db: Db = None) -> None:
-    """List the rankings, and say whether their objects are sound."""
+    """List the rankings, and say what state each is in."""
     result = wilsonsql.status(options.database(db))
     summaries.status(result, format)
     raise typer.Exit(0 if result.sound else 1)
 
 
+@grouped(how=_CONNECTED)
 def verify(
-    name: Annotated[str | None, typer.Argument(metavar="NAME", help="All, if left out.")] = None,
+    how: Given,
+    name: _AllOrOne = None,
     repair: Annotated[
         bool, typer.Option("--repair", help="First mend a tally that has drifted from its rows.")
     ] = False,
     format: FormatOption = Format.TABLE,
-    db: Db = None,
 ) -> None:
     """Recompute every score with the Python reference, and check the index."""
-    results = wilsonsql.verify(options.database(db), name, repair=repair, report=output.report)
+    arguments = _connected(how)
+    if arguments.pop("dry_run"):
+        if not repair:
+            raise UsageError(
+                "verify changes nothing without --repair.", "Add it, or leave out --sql."
+            )
+        print(wilsonsql.repair(name=name, dry_run=True, **arguments).sql, end="")
+        return
+    results = wilsonsql.verify(name=name, repair=repair, **arguments)
     summaries.verifications(results, format)
     raise typer.Exit(0 if all(result.ok for result in results) else 1)
 
@@ -190,6 +208,7 @@ ALL = (
     install,
     uninstall,
     create,
+    upgrade,
     drop,
     migration,
     extension,
@@ -197,6 +216,12 @@ ALL = (
     status,
     verify,
 )
+
+
+def _connected(how: Given) -> Given:
+    """The API's arguments, for a change that is planned from the database even with --sql."""
+    arguments = options.run_options(how | {"db": options.database(how.get("db"))})
+    return {name: value for name, value in arguments.items() if name != "dialect"}
 
 
 def _conclude(change: "wilsonsql.Change", how: Given, done: str, needless: str) -> None:

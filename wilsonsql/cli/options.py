@@ -112,20 +112,21 @@ def database(db: str | None) -> str:
     return url
 
 
-def manner(given: Given, *, can_go_blind: bool = True) -> dict[str, Any]:
+def run_options(given: Given, *, works_offline: bool = True) -> dict[str, Any]:
     """The API's arguments for the `CHANGING` options."""
     from wilsonsql import Locks
     from wilsonsql.engines import registry
-    from wilsonsql.syntax import dialects
 
-    dialect = dialects.find(given["dialect"]).name if "dialect" in given else None
+    dialect = registry.engine(given["dialect"]).dialect.name if "dialect" in given else None
     dry_run = bool(given.get("sql"))
     url = os.environ.get("DATABASE_URL")
-    unwanted = not url or (dialect and (can_go_blind or not registry.may_be(url, dialect)))
-    blind = dry_run and "db" not in given and unwanted
+    unwanted = not url or (
+        dialect and (works_offline or not registry.may_be(registry.named_by(url), dialect))
+    )
+    offline = dry_run and "db" not in given and unwanted
     waits = {name.removeprefix("lock_"): v for name, v in given.items() if name.startswith("lock_")}
     return {
-        "db": None if blind else database(given.get("db")),
+        "db": None if offline else database(given.get("db")),
         "dialect": dialect,
         "dry_run": dry_run,
         "locks": Locks(**waits),
@@ -140,12 +141,13 @@ def ranking(name: str, table: str, fields: Given, how: Given) -> "Ranking":
     try:
         return Ranking(name, table=table, **fields)
     except NoDirection as error:
-        from wilsonsql.engines.postgresql import engine
+        from wilsonsql.engines import registry
+        from wilsonsql.lifecycle import suggest_direction
         from wilsonsql.syntax.names import Name
 
         with suppress(Error):
-            votes = Name.parse(fields["votes"], "--votes")
+            db, votes = database(how.get("db")), Name.parse(fields["votes"], "--votes")
             error.fix = (
-                engine.directions(database(how.get("db")), votes, fields["item"]) or error.fix
+                suggest_direction.of(registry.of(db), db, votes, fields["item"]) or error.fix
             )
         raise

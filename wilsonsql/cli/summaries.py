@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -29,21 +30,21 @@ def advice(ranking: Ranking) -> None:
 
 
 def status(status: Status, format: Format) -> None:
-    entries = [
-        (r.name, r.ranking.command() if r.ranking else None, r.problems) for r in status.rankings
-    ]
+    from wilsonsql.lifecycle.results import RankingStatus
+
+    entries = list(status.rankings)
     if status.library_problems:
-        entries.append(("(function library)", None, status.library_problems))
+        entries.append(RankingStatus("(function library)", None, status.library_problems))
     if format != Format.TABLE:
         rows = [
             {
-                "name": name,
-                "state": problems[0].state if problems else "sound",
-                "declaration": declaration,
-                "problems": [str(problem) for problem in problems],
-                "fixes": list(dict.fromkeys(problem.fix for problem in problems)),
+                "name": entry.name,
+                "state": entry.state,
+                "declaration": entry.ranking and entry.ranking.command(),
+                "problems": [str(problem) for problem in entry.problems],
+                "fixes": list(dict.fromkeys(problem.fix for problem in entry.problems)),
             }
-            for name, declaration, problems in entries
+            for entry in entries
         ]
         output.rows(["name", "state", "declaration", "problems", "fixes"], rows, format)
         return
@@ -52,13 +53,15 @@ def status(status: Status, format: Format) -> None:
         say(f"Function library: {f'version {version}' if version else 'not installed'}")
     if not status.rankings:
         say("No rankings.")
-    for n, (name, declaration, problems) in enumerate(entries):
+    for n, entry in enumerate(entries):
         gap = "\n" if n or version is not None else ""
-        say(f"{gap}{name}: {'needs attention' if problems else 'sound'}")
-        if declaration:
-            say(f"  {declaration}")
-        for problem in problems:
-            say(f"  ! {problem}\n    to mend it: {problem.fix}")
+        say(f"{gap}{entry.name}: {entry.state}")
+        if entry.ranking:
+            say(f"  {entry.ranking.command()}")
+        for fix, problems in itertools.groupby(entry.problems, lambda problem: problem.fix):
+            say("".join(f"  ! {problem}\n" for problem in problems) + f"    to mend it: {fix}")
+        for note in entry.notes:
+            say(f"  note: {note}")
 
 
 def verifications(results: Sequence[Verification], format: Format) -> None:

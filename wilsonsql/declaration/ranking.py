@@ -181,6 +181,11 @@ class Ranking(Scoring, RankingOptions):
     def within_columns(self) -> list[str]:
         return self._column_names("within")
 
+    @property
+    def identity_columns(self) -> list[str]:
+        """The key, then the parents that are no part of it. The view starts with these."""
+        return list(dict.fromkeys(self.key_columns + self.within_columns))
+
     @cached_property
     def prior_key_columns(self) -> list[str]:
         return self._column_names("prior_key")
@@ -253,6 +258,9 @@ class Ranking(Scoring, RankingOptions):
         """Every expression over one of the tables, with its option."""
         extra = self.extra_columns.values() if role == "table" else ()
         return [*self.indexed(role), *(("--columns", node) for node in extra)]
+
+    def columns_read(self, role: Role = "table") -> list[str]:
+        return expressions.columns_of(node for _, node in self.expressions(role))
 
     def options(self) -> dict[str, Any]:
         """The fields that differ from their defaults: `Ranking(**options)` is this ranking."""

@@ -1,80 +1,77 @@
 """Which engine a URL, a connection or a dialect means. An engine is imported when it is wanted."""
 
 import importlib
-import importlib.util
+import pkgutil
 import re
-from contextlib import closing
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
-from wilsonsql.engines.base import Engine
+from wilsonsql import engines
 from wilsonsql.errors import UsageError
+from wilsonsql.lifecycle.engine import Database, Engine
 from wilsonsql.syntax import dialects, names
 
-#: By the package that a connection's class is from.
-_DRIVERS = {
-    "psycopg": dialects.POSTGRESQL,
-    "sqlite3": "sqlite",
-    "duckdb": "duckdb",
-    "_duckdb": "duckdb",
-    "pymysql": "mysql",
-}
-_FAMILY = ("mysql", "mariadb")
+
+def engine(dialect: str) -> Engine[Any]:
+    """One with no module has `expr` and `query` only."""
+    known = dialects.lookup(dialect)
+    return _load(known.name if known else dialect.lower()) or Engine(dialect)
 
 
-def engine(dialect: str) -> Engine:
-    """The engine of any dialect but PostgreSQL. One with no module has `expr` and `query` only."""
-    name = dialects.find(dialect).name
-    module = f"wilsonsql.engines.{name}"
-    found: Engine = (
-        importlib.import_module(module).ENGINE if importlib.util.find_spec(module) else Engine(name)
-    )
-    return found
+@cache
+def _modules() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(engines.__path__)]
 
 
-def named_by(url: str) -> str:
-    """The dialect of a URL. Anything without a scheme is a libpq connection string."""
+def _load(name: str) -> Engine[Any] | None:
+    module = name in _modules() and importlib.import_module(f"{engines.__name__}.{name}")
+    return getattr(module, "ENGINE", None)
+
+
+def everything() -> Iterator[Engine[Any]]:
+    return filter(None, map(_load, _modules()))
+
+
+def named_by(url: str) -> Engine[Any]:
+    """Anything without a scheme is a libpq connection string."""
     names.require_text(url, "The URL")
     match = re.match(r"\s*([A-Za-z][\w-]*)(\+\w+)?://", url)
-    if not match:
-        return dialects.POSTGRESQL
-    if dialect := dialects.lookup({"mysql2": "mysql"}.get(match[1], match[1])):
-        return dialect.name
+    try:
+        return engine(match[1].removesuffix("2") if match else dialects.POSTGRESQL)
+    except UsageError:
+        raise UsageError(
+            f"The URL's scheme {match and match[1]}:// is not supported.",
+            "Use postgresql://, mysql://, mariadb://, sqlite:/// or duckdb:///.",
+        ) from None
+
+
+@cache
+def _driven_by(kind: type) -> Engine[Any]:
+    packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    for each in everything():
+        if packages.intersection(each.drivers):
+            return each
     raise UsageError(
-        f"The URL's scheme {match[1]}:// is not supported.",
-        "Use postgresql://, mysql://, mariadb://, sqlite:/// or duckdb:///.",
+        f"A {kind.__name__} is not a connection that wilsonsql can use.",
+        "Pass a URL, or a connection of psycopg, sqlite3, PyMySQL or duckdb.",
     )
 
 
-def may_be(url: str, dialect: str) -> bool:
-    """Whether the URL may be one of this dialect. MariaDB's are often spelt mysql://."""
-    pair = {named_by(url), dialects.find(dialect).name}
-    return len(pair) == 1 or pair == set(_FAMILY)
+def may_be(actual: Engine[Any], dialect: str) -> bool:
+    return engine(dialect).dialect.name in (actual.dialect.name, *actual.family)
 
 
-def dialect_of(db: object, dialect: str | None = None) -> str:
-    """The dialect of the database, which must agree with the one that is asked for."""
-    wanted = None if dialect is None else dialects.find(dialect).name
+def of(db: Database | None, dialect: str | None = None) -> Engine[Any]:
+    """The database's engine, which must agree with the dialect; with none, the dialect's."""
     if db is None:
-        return wanted or dialects.POSTGRESQL
-    if isinstance(db, str):
-        actual = named_by(db)
-    else:
-        packages = (base.__module__.partition(".")[0] for base in type(db).__mro__)
-        actual = next((_DRIVERS[package] for package in packages if package in _DRIVERS), "")
-        if not actual:
-            raise UsageError(
-                f"A {type(db).__name__} is not a connection that wilsonsql can use.",
-                "Pass a URL, or a connection of psycopg, sqlite3, PyMySQL or duckdb.",
-            )
-    if actual in _FAMILY and wanted in (None, *_FAMILY):  # only the server knows which it is
-        from wilsonsql.engines.mysql.connection import flavour, open_url
-
-        if not isinstance(db, str):
-            return flavour(db)
-        with closing(open_url(db)) as connection:
-            return flavour(connection)
-    if wanted not in (None, actual):
+        return engine(dialects.POSTGRESQL if dialect is None else dialect)
+    kind: type = type(db)
+    actual = named_by(db) if isinstance(db, str) else _driven_by(kind)
+    if dialect is not None and not may_be(actual, dialect):
         raise UsageError(
-            f"--dialect is {wanted}, but the database is {dialects.find(actual).title}.",
+            f"--dialect is {engine(dialect).dialect.name}, but the database is "
+            f"{actual.dialect.title}.",
             "Leave out one of --dialect and --db.",
         )
-    return actual
+    return engine(actual.identify(db))

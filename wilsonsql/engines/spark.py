@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from wilsonsql.engines import plain
 from wilsonsql.engines.base import Engine
-from wilsonsql.engines.features import Feature
+from wilsonsql.lifecycle.features import Feature
 from wilsonsql.engines.layout import Layout, relation
 from wilsonsql.engines.session import driver
 from wilsonsql.lifecycle.steps import Step

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from wilsonsql.engines import marks, plain
 from wilsonsql.engines.base import Engine, name_taken
-from wilsonsql.engines.features import Feature
+from wilsonsql.lifecycle.features import Feature
 from wilsonsql.engines.layout import Layout, relation
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax import dialects

@@ -31,7 +31,7 @@ _UNCOUNTED = "a vote that is neither up nor down, or off the scale, which is not
 class Item(NamedTuple):
     """A source row beside the view's row for it. Either may be absent."""
 
-    key: str
+    key: Sequence[object]
     #: The source's inputs, in order; for vote rows, empty. None if there is no source row.
     inputs: Sequence[Stored] | None
     #: The score's row arguments, in order. A time is in seconds since 1970.
@@ -92,7 +92,7 @@ class Audit:
             if not current:
                 self._add(_STALE, key)
 
-    def _count(self, key: str, groups: Iterable[Sequence[Any]]) -> tuple[float, ...]:
+    def _count(self, key: Sequence[object], groups: Iterable[Sequence[Any]]) -> tuple[float, ...]:
         votes = self.ranking.vote_rows
         assert votes
         sums, uncounted = [0.0] * (votes.levels or 2), False
@@ -126,10 +126,10 @@ class Audit:
             notes.append(_NO_PRIOR if None in priors else _BAD_PRIOR)
         return (score, *([sum(shown)] if len(ranking.counts_shown) == 1 else shown)), notes
 
-    def _add(self, what: str, key: str) -> None:
+    def _add(self, what: str, key: Sequence[object]) -> None:
         self._counts[what] = self._counts.get(what, 0) + 1
         if self._counts[what] <= _EXAMPLES:
-            self._keys.setdefault(what, []).append(key)
+            self._keys.setdefault(what, []).append(",".join(map(str, key)))
 
     def _lines(self, *kinds: str) -> list[str]:
         return [

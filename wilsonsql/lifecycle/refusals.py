@@ -19,17 +19,6 @@ def require_keys(ranking: Ranking, *, can_connect: bool = True) -> None:
             )
 
 
-def check_loose_key(ranking: Ranking, fault: str | None, report: Report) -> None:
-    """For a key that no constraint covers. `fault` is how the rows break it, if they do."""
-    key = ",".join(ranking.key)
-    if fault:
-        raise DatabaseError(
-            f"--key {key} {fault}. Pages would skip or repeat rows.",
-            "Name columns that identify each row, or leave --key out to use the primary key.",
-        )
-    report(f"Note: {key} identifies every row now, but no constraint keeps it unique and not NULL.")
-
-
 def check_parents(
     name: object, parents: Sequence[str], given: Sequence[object], report: Report
 ) -> None:
@@ -76,4 +65,29 @@ def column_taken(column: str, table: object) -> DatabaseError:
     return DatabaseError(
         f"The name {spell(column)} is already taken by a column of {table}.",
         "Give --column another name.",
+    )
+
+
+def name_taken(view: object, holder: str = "something") -> DatabaseError:
+    return DatabaseError(
+        f"The name {view} is already taken by {holder} that wilsonsql did not make.",
+        "Choose another name for the ranking.",
+    )
+
+
+def newer(name: object) -> DatabaseError:
+    return DatabaseError(f"The ranking {name} was made by a newer wilsonsql.", "Upgrade wilsonsql.")
+
+
+def still_used(
+    what: str, users: Iterable[str], advice: str = "wilsonsql removes only what it made."
+) -> None:
+    """Refuse to remove what any of the user's objects rests on."""
+    if listed := ", ".join(sorted(set(users))):
+        raise DatabaseError(f"{what} is still used by {listed}.", f"Drop those first. {advice}")
+
+
+def needs_database(what: str) -> UsageError:
+    return UsageError(
+        f"Without a database, {what} not known.", "Add --db. With --sql it is only read."
     )

@@ -1,20 +1,31 @@
 """What the API returns, on any engine."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
 
 from wilsonsql.declaration.ranking import Ranking
-from wilsonsql.lifecycle.steps import Step
+from wilsonsql.lifecycle.steps import Locks, Step
 
 #: Receives one line of progress or advice at a time.
 Report = Callable[[str], None]
 
-State = Literal["missing", "invalid", "disabled", "edited", "left over", "out of date", "unchecked"]
+#: From the gravest down.
+State = Literal["newer", "invalid", "missing", "edited", "stale", "out of date", "left over"]
 
 
 def silent(line: str) -> None:
     """Report nothing."""
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How a change is carried out."""
+
+    #: If true it is only planned, perhaps for a role with more privileges to run.
+    dry_run: bool = False
+    locks: Locks = field(default_factory=Locks)
+    report: Report = silent
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,7 @@ class Change:
     """What was done or, with `dry_run`, what would be."""
 
     steps: Sequence[Step]
-    #: The steps as a script for `psql`.
+    #: The steps as a script for the engine's own client.
     sql: str
     #: After `create`, how to read the ranking.
     queries: Queries | None = None
@@ -53,17 +64,30 @@ class Problem:
     subject: str
     state: State
     fix: str
+    reason: str = ""
 
     def __str__(self) -> str:
-        return f"{self.subject} is {self.state}"
+        return f"{self.subject} is {self.state}{self.reason and f': {self.reason}'}"
+
+
+def gravest(problems: Sequence[Problem]) -> str:
+    """The state of whatever has these problems."""
+    states = {problem.state for problem in problems}
+    return next((state for state in get_args(State) if state in states), "sound")
 
 
 @dataclass(frozen=True)
 class RankingStatus:
     name: str
-    #: None if all that exists is an index from an unfinished `create`.
+    #: None if no object that is left bears a declaration that can be read.
     ranking: Ranking | None
     problems: list[Problem]
+    #: What could not be checked.
+    notes: Sequence[str] = ()
+
+    @property
+    def state(self) -> str:
+        return gravest(self.problems)
 
     @property
     def sound(self) -> bool:

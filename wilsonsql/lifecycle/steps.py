@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.errors import UsageError
 
 
 @dataclass(frozen=True)
 class Step:
-    """Statements that succeed or fail together."""
+    """Statements that succeed or fail together, and can be run again."""
 
     title: str
     statements: tuple[str, ...]
@@ -18,18 +18,26 @@ class Step:
     #: Takes the step back, whether it finished or not.
     undo: "Step | None" = None
     #: Once this step is done the change stands: later failures undo nothing.
-    decisive: bool = False
+    commit_point: bool = False
     #: The relation, as SQL, on which the step needs a lock that others may hold.
     locks: str | None = None
     #: True for a precaution that is not worth a line of progress.
     quiet: bool = False
 
 
+class Script(NamedTuple):
+    """Steps as an engine's client or a migration tool must send them."""
+
+    steps: list[Step]
+    #: For its reviewer: what it makes, which locks it takes, and what runs with whose rights.
+    summary: list[str]
+
+
 class Migration(NamedTuple):
-    up: list[Step]
-    down: list[Step]
+    up: Script
+    down: Script
     #: What `up` makes, with the keys that were left to the database.
-    ranking: Ranking
+    stamp: Stamp
 
 
 @dataclass(frozen=True)

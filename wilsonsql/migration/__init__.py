@@ -1,15 +1,14 @@
 """Writes a ranking as a migration of literal SQL, which runs where wilsonsql is not installed."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
-from wilsonsql import api
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import registry
-from wilsonsql.engines.base import Commands, Database
-from wilsonsql.engines.postgresql import library
-from wilsonsql.errors import Error, UsageError
+from wilsonsql.errors import UsageError
+from wilsonsql.lifecycle import planning
+from wilsonsql.lifecycle.engine import Database, LiveEngine
 from wilsonsql.migration import files, history, python
-from wilsonsql.syntax.names import Name
 
 TOOLS = ("alembic", "django", "sql")
 
@@ -34,49 +33,41 @@ def write_migration(
             f"--for {tool} is not known.",
             "Choose alembic, django or sql. Rails, Flyway and dbmate run what sql writes.",
         )
-    dialect = registry.dialect_of(db, dialect)
-    engine = api.engine_for(None, dialect)
+    engine = registry.of(db, dialect)
     earlier = history.latest(folder).get(str(ranking.view_name))
-    previous = earlier.ranking if earlier else None
+    previous = earlier.stamp if earlier and earlier.stamp.ranking else None
     if previous and not replace:
         raise UsageError(
             f"{folder} already has a migration that makes {ranking.view_name}.",
             "Add --replace to write one that changes it, or delete that one if it has never run.",
         )
-    if previous and db is not None:
-        previous = _after_renames(engine, db, previous)
-    up, down, ranking = engine.migration(db, ranking, replace=replace, previous=previous)
-    number = earlier.number + 1 if earlier else 1
-    record = history.Record(str(ranking.view_name), number, ranking)
+    original = (
+        earlier.original_steps(".sql" if tool == "sql" else ".py") if earlier and previous else []
+    )
+    with ExitStack() as stack:
+        session = None
+        if db is not None and isinstance(engine, LiveEngine):
+            session = stack.enter_context(engine.connect(db, writing=False))
+        up, down, stamp = planning.migration(engine, session, ranking, replace, previous, original)
+    record = history.Record(stamp, earlier.number + 1 if earlier else 1)
     stem = files.slug(ranking.view_name.name)
     if tool == "alembic":
-        return files.write(folder, python.alembic(folder, stem, record, up, down, dialect))
+        return files.write(folder, python.alembic(folder, stem, record, up, down, engine))
     if tool == "django":
-        module = python.django(folder, stem, record, up, down, dialect, app_label)
-        return files.write(folder, module)
-    stem += f"_{number}" * (number > 1)
+        return files.write(folder, python.django(folder, stem, record, up, down, engine, app_label))
+    stem += f"_{record.number}" * (record.number > 1)
     header = "".join(f"-- {line}\n" for line in record.lines())
     scripts = {
-        f"{stem}.up.sql": header + engine.script(up),
+        f"{stem}.up.sql": f"{header}--\n{engine.script(up)}",
         f"{stem}.down.sql": engine.script(down),
     }
     return files.write(folder, scripts)
 
 
-def _after_renames(engine: Commands, db: Database, recorded: Ranking) -> Ranking:
-    """A later migration may have renamed what the record names. The live ranking has followed."""
-    view = recorded.view_name
-    try:
-        engine.resolved(db, recorded)
-    except Error:
-        for status in engine.status(db).rankings:
-            if status.ranking and status.name in (str(view), str(Name(view.name))):
-                return status.ranking
-    return recorded
-
-
 def write_extension(out: str | Path) -> list[Path]:
     """Write the function library as the files that `CREATE EXTENSION wilsonsql` reads."""
+    from wilsonsql.engines.postgresql import library
+
     control = (
         "comment = 'Rank rows by their votes'\n"
         f"default_version = '{library.latest()}'\n"

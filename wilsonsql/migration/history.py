@@ -3,64 +3,84 @@
 From it, a later migration knows what to go back to, and autogenerate which rankings are its own.
 """
 
+import ast
+import dataclasses
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from wilsonsql.declaration import declarations
-from wilsonsql.declaration.ranking import Ranking
-from wilsonsql.errors import DatabaseError, UsageError
+from wilsonsql.declaration.stamp import FORMAT, PREFIX, Stamp
+from wilsonsql.errors import UsageError
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax import shell
 
-_LINE = re.compile(r"^[ \t]*(?:#|--) (wilsonsql \{\"ranking\".*)$", re.MULTILINE)
+_LINE = re.compile(rf'^[ \t]*(?:#|--) ({re.escape(PREFIX)}".*"migration": .*)$', re.MULTILINE)
+#: Format 1's migrations have these words in the step that installs the whole function library.
+_LIBRARY = "The function library is an extension here"
 
 
 @dataclass(frozen=True)
 class Record:
-    name: str
+    #: It has no ranking if the migration drops one.
+    stamp: Stamp
     #: Counts the migrations of this ranking.
     number: int
-    #: None if the migration drops it.
-    ranking: Ranking | None
     #: Whether it comes from a declaration beside the models.
     declared: bool = False
+    #: The file that holds it, and its line there.
+    place: tuple[Path, int] | None = None
 
     def lines(self) -> list[str]:
         """For people, then for wilsonsql. Neither holds a line break."""
-        record = declarations.write(
-            ranking=self.name,
-            format=declarations.FORMAT,
-            migration=self.number,
-            declared=self.declared,
-            options=self.ranking.options() if self.ranking else {},
-        )
+        ranking, more = self.stamp.ranking, {"migration": self.number, "declared": self.declared}
         command = (
-            self.ranking.command() if self.ranking else shell.join("wilsonsql", "drop", self.name)
+            ranking.command() if ranking else shell.join("wilsonsql", "drop", self.stamp.label)
         )
-        return [f"Does the work of: {command}", record]
+        return [f"Does the work of: {command}", dataclasses.replace(self.stamp, more=more).text()]
+
+    def original_steps(self, suffix: str) -> list[Step]:
+        """The way up of an earlier format's migration, if it is in a file of this kind.
+
+        Only these make again exactly the objects that its own way down removes.
+        """
+        if self.stamp.format == FORMAT or not self.place or self.place[0].suffix != suffix:
+            return []
+        path, line = self.place
+        text = path.read_bytes().decode()
+        if suffix == ".sql":
+            body = "\n".join(text.split("\n")[line:])
+            parts = re.split(r"(?m)^-- step: .*\n", body)
+            statements = [part.strip().removesuffix(";") for part in parts[1:] or parts]
+        else:
+            statements = next(_lists_of_statements(text, line), [])
+        title = f"Make the ranking again, as {path.name} did"
+        return [Step(title, (sql,)) for sql in statements if _LIBRARY not in sql]
+
+
+def _lists_of_statements(source: str, after: int) -> Iterator[list[str]]:
+    lists = (n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.List) and n.lineno > after)
+    for node in sorted(lists, key=lambda node: node.lineno):
+        texts = [str(item.value) for item in node.elts if isinstance(item, ast.Constant)]
+        if any(PREFIX in text for text in texts):
+            yield texts
 
 
 def latest(*folders: Path) -> dict[str, Record]:
     """The last record of each ranking in these folders' migrations."""
     paths = (p for f in folders for pattern in ("*.py", "*.sql") for p in f.rglob(pattern))
     records = [record for path in paths if path.is_file() for record in _records(path)]
-    return {record.name: record for record in sorted(records, key=lambda record: record.number)}
+    return {record.stamp.label: record for record in sorted(records, key=lambda r: r.number)}
 
 
-def _records(path: Path) -> list[Record]:
-    try:
-        lines = _LINE.findall(path.read_text(encoding="utf-8", errors="replace"))
-        return [_record(line, str(path)) for line in lines]
-    except (OSError, DatabaseError):
-        raise UsageError(
-            f"The wilsonsql comment in {path} cannot be read.",
-            "Restore that line, or upgrade wilsonsql if a newer one wrote it.",
-        ) from None
-
-
-def _record(line: str, bearer: str) -> Record:
-    fields = declarations.read(
-        line, bearer, ranking=str, migration=int, declared=bool, options=dict
-    )
-    ranking = declarations.ranking(fields["options"], bearer) if fields["options"] else None
-    return Record(fields["ranking"], fields["migration"], ranking, fields["declared"])
+def _records(path: Path) -> Iterator[Record]:
+    text = path.read_text(encoding="utf-8", errors="replace")
+    for match in _LINE.finditer(text):
+        stamp = Stamp.read(match[1])
+        if stamp.fault or type(number := stamp.more.get("migration")) is not int:
+            raise UsageError(
+                f"The wilsonsql comment in {path} cannot be read.",
+                "Restore that line, or upgrade wilsonsql if a newer one wrote it.",
+            )
+        place = path, text.count("\n", 0, match.end()) + 1
+        yield Record(stamp, number, bool(stamp.more.get("declared")), place)

@@ -4,12 +4,12 @@ import re
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from wilsonsql.engines.mysql import TRIGGER as MYSQL_TRIGGER
-from wilsonsql.lifecycle.steps import Step
+from wilsonsql.lifecycle.engine import Engine, comment
+from wilsonsql.lifecycle.steps import Script, Step
 from wilsonsql.migration import heads
 from wilsonsql.migration.history import Record
-from wilsonsql.syntax import dialects
 
 #: Runs `{statements}` in a revision. `op.execute` would read `:` and `%` in them, and offline it
 #: would turn tabs into spaces.
@@ -17,7 +17,7 @@ _ALEMBIC_LOOP = """\
 with op.get_context().autocommit_block():
     for sql in {statements}:
         if context.is_offline_mode():
-            context.static_output(sql + ";")
+            context.static_output({terminated})
         else:
             op.get_bind().exec_driver_sql(sql, execution_options={{"no_parameters": True}})"""
 
@@ -92,20 +92,20 @@ _CHECK = """\
 
 
 def alembic(
-    folder: Path, stem: str, record: Record, up: Sequence[Step], down: Sequence[Step], dialect: str
+    folder: Path, stem: str, record: Record, up: Script, down: Script, engine: Engine[Any]
 ) -> dict[str, str]:
     head, revision = heads.alembic(folder), secrets.token_hex(6)
-    loop = alembic_loop([*up, *down], "statements")
+    loop = alembic_loop(engine, [*up.steps, *down.steps], "statements")
     module = _ALEMBIC.format(
         stem=stem,
         revision=revision,
         down_revision=head,
         head=re.sub(r"\W", "_", head or ""),
-        comments=comments(record),
-        check=_check(dialect),
+        comments=comments(record, up),
+        check=_check(engine),
         loop="\n".join(f"    {line}" for line in loop.splitlines()),
-        up=statements(up),
-        down=statements(down),
+        up=statements(up.steps),
+        down=statements(down.steps),
     )
     return {f"{revision}_ranking_{stem}.py": module}
 
@@ -114,51 +114,57 @@ def django(
     folder: Path,
     stem: str,
     record: Record,
-    up: Sequence[Step],
-    down: Sequence[Step],
-    dialect: str,
+    up: Script,
+    down: Script,
+    engine: Engine[Any],
     app_label: str | None,
 ) -> dict[str, str]:
     label = app_label or folder.resolve().parent.name
     head, number = heads.django(folder, label)
     module = _DJANGO.format(
-        comments=comments(record),
-        check=_check(dialect),
+        comments=comments(record, up),
+        check=_check(engine),
         dependencies=[(label, head)] if head else [],
-        up=statements(up),
-        down=statements(down),
+        up=statements(up.steps),
+        down=statements(down.steps),
     )
     return {f"{number + 1:04}_ranking_{stem}.py": module}
 
 
-def alembic_loop(steps: Sequence[Step], source: str) -> str:
+def alembic_loop(engine: Engine[Any], steps: Sequence[Step], source: str) -> str:
     """The code that runs the steps in a revision. `source` is Python for their statements."""
-    loop = _ALEMBIC_LOOP
-    if any(sql.startswith(MYSQL_TRIGGER) for step in steps for sql in step.statements):
-        # MySQL's client would end a trigger at its first semicolon.
-        loop = loop.replace('sql + ";"', r'f"DELIMITER //\n{{sql}}//\nDELIMITER ;"')
-    return loop.format(statements=source)
+    # A client may need a statement that has others inside it marked off.
+    forms = (engine.terminated(sql).replace(sql, "{sql}") for s in steps for sql in s.statements)
+    return _ALEMBIC_LOOP.format(statements=source, terminated=f"f{max(forms, key=len)!r}")
 
 
-def comments(record: Record) -> str:
-    return "\n".join(f"# {line}" for line in record.lines())
+def comments(record: Record | None, script: Script) -> str:
+    lines = [f"# {line}" for line in record.lines()] if record else []
+    return "\n".join([*lines, *["#"] * bool(lines), comment(script.summary, "#")])
 
 
 def statements(steps: Sequence[Step], *, indentable: bool = False) -> str:
     """A list of strings, as source. `indentable` keeps their value if every line is indented."""
     lines = ["["]
     for step in steps:
-        lines.append(f"    # {' '.join(step.title.split())}")
-        for sql in step.statements:
-            if indentable or '"""' in sql or "\r" in sql or sql.endswith(('"', "\\")):
-                lines += [f"    {line!r}" for line in sql.splitlines(keepends=True)]
-                lines[-1] += ","
-            else:
-                lines.append(f'    r"""{sql}""",')
+        lines.append(comment([step.title], "    #"))
+        lines += (f"    {_string(sql, indentable)}," for sql in step.statements)
     return "\n".join([*lines, "]"])
 
 
-def _check(dialect: str) -> str:
+def _string(sql: str, indentable: bool) -> str:
+    """A plain multi-line string, unless the user's own text would not survive in one."""
+    if "\n" not in sql:
+        return repr(sql)
+    if '"""' in sql or "\r" in sql or (indentable and re.search(r"(?m)^[^\S\n]+$", sql)):
+        return "\n    ".join(map(repr, sql.splitlines(keepends=True)))
+    if indentable:
+        indented = re.sub(r"(?m)^(?=.)", " " * 8, sql)
+        return f'dedent(r"""\n{indented}\n    """)'
+    return f'r"""\n{sql}\n"""'
+
+
+def _check(engine: Engine[Any]) -> str:
     # Django, and SQLAlchemy for a mysql:// URL, call MariaDB mysql.
-    engines = ["mysql", "mariadb"] if dialect in ("mysql", "mariadb") else [dialect]
-    return _CHECK.format(engines=engines, title=dialects.find(dialect).title)
+    engines = sorted({engine.dialect.name, *engine.family})
+    return _CHECK.format(engines=engines, title=engine.dialect.title)

@@ -12,7 +12,7 @@ from wilsonsql.engines import marks, plain
 from wilsonsql.engines.base import Database, name_taken
 from wilsonsql.engines.catalog import Category, Column, Part, Table, Unique
 from wilsonsql.engines.duckdb import macros
-from wilsonsql.engines.features import Feature
+from wilsonsql.lifecycle.features import Feature
 from wilsonsql.engines.layout import Layout, relation
 from wilsonsql.engines.live import LiveEngine
 from wilsonsql.engines.session import Outage, Session, database_file

@@ -12,7 +12,7 @@ from typing import ClassVar
 from wilsonsql.engines import marks, plain
 from wilsonsql.engines.base import Database, name_taken, needs_database
 from wilsonsql.engines.catalog import Found, Part
-from wilsonsql.engines.features import Feature
+from wilsonsql.lifecycle.features import Feature
 from wilsonsql.engines.layout import Layout
 from wilsonsql.engines.live import LiveEngine
 from wilsonsql.engines.mysql import references, schema, virtual, widths

@@ -1,1 +1,1 @@
-"""Everything that is particular to PostgreSQL."""
+

@@ -11,7 +11,7 @@ from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import marks, plain
 from wilsonsql.engines.base import Database, name_taken, needs_database
 from wilsonsql.engines.catalog import Part
-from wilsonsql.engines.features import Feature
+from wilsonsql.lifecycle.features import Feature
 from wilsonsql.engines.layout import Layout, relation
 from wilsonsql.engines.live import LiveEngine
 from wilsonsql.engines.session import Session

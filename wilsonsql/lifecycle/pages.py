@@ -1,0 +1,116 @@
+"""Reading a ranking: its best rows, and the queries that an application should send."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from wilsonsql.declaration.layout import Layout
+from wilsonsql.errors import UsageError
+from wilsonsql.lifecycle import refusals
+from wilsonsql.lifecycle.results import Queries, Report, Rows
+from wilsonsql.lifecycle.session import Session
+from wilsonsql.syntax.names import spell
+
+#: Each sort key, with the parameter that holds the last row's value of it.
+Cursor = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Pages:
+    """An engine's subclass says how its index is best sought."""
+
+    layout: Layout
+    #: How a printed query writes the parameter with the number {}.
+    parameter: ClassVar[str] = ":p{}"
+
+    def actual(self, columns: Sequence[str]) -> list[str]:
+        """The view's own names for these, which need not follow a column that is renamed."""
+        return list(columns)
+
+    def names(self, columns: Sequence[str]) -> list[str]:
+        """The same, as SQL."""
+        return [self.layout.quote(name) for name in self.actual(columns)]
+
+    @property
+    def parents(self) -> list[str]:
+        return self.names(self.layout.ranking.within_columns)
+
+    @property
+    def order(self) -> list[str]:
+        return self.names(self.layout.ranking.order)
+
+    def equalities(self, columns: Sequence[str]) -> list[str]:
+        return [f"{column} = {self.parameter.format(n)}" for n, column in enumerate(columns, 1)]
+
+    def select(
+        self, source: str, conditions: Sequence[str], order: Sequence[str], limit: int = 20
+    ) -> str:
+        keys = ", ".join(f"{key} DESC" for key in order)
+        where = self.layout.where(*conditions)
+        return f"SELECT * FROM {source}{where}\nORDER BY {keys} LIMIT {limit:d}"
+
+    def first(self, conditions: Sequence[str], limit: int = 20) -> str:
+        """The first page of the parent that the conditions name, or of all rows."""
+        return self.select(self.layout.view, conditions, self.order, limit)
+
+    def everything(self, limit: int) -> str:
+        """The first rows in the index's own order."""
+        return self.select(self.layout.view, [], [*self.parents, *self.order], limit)
+
+    def after(self, parent: Sequence[str], cursor: Cursor) -> str:
+        """The page after a row. Written out, as few engines seek by a row comparison."""
+        [nullable] = self.names(["tiebreak"]) if "tiebreak" in self.layout.own_order else [None]
+        after = "{} < {}".format(*cursor[-1])
+        for key, value in reversed(cursor[:-1]):
+            below, level = f"{key} < {value}", f"{key} = {value}"
+            if key == nullable:  # a NULL comes last
+                below += f" OR {key} IS NULL AND {value} IS NOT NULL"
+                level = f"({level} OR {key} IS NULL AND {value} IS NULL)"
+            after = f"({below} OR {level} AND {after})"
+        return self.first([*parent, "{} <= {}".format(*cursor[0]), after])
+
+    def raw(self) -> str | None:
+        """A query on the table itself that reads the ranking's index."""
+        return None
+
+    def queries(self) -> Queries:
+        parent = self.equalities(self.parents)
+        if self.layout.ranking.half_life:  # scores move between pages, so they make no cursor
+            return Queries(self.first(parent), self.second(parent), None)
+        cursor = [
+            (key, self.parameter.format(n)) for n, key in enumerate(self.order, len(parent) + 1)
+        ]
+        return Queries(self.first(parent), self.after(parent, cursor), self.raw())
+
+    def second(self, parent: Sequence[str]) -> str:
+        return f"{self.first(parent)} OFFSET 20"
+
+    def top(self, session: Session, limit: int, within: Sequence[object], report: Report) -> Rows:
+        parents = [spell(name) for name in self.actual(self.layout.ranking.within_columns)]
+        refusals.check_parents(self.layout.ranking.view_name, parents, within, report)
+        columns = self.actual(self.layout.columns)
+        rows = Rows(dict(zip(columns, r, strict=False)) for r in self.fetch(session, limit, within))
+        rows.columns = columns
+        return rows
+
+    def fetch(self, session: Session, limit: int, within: Sequence[object]) -> list[Any]:
+        """The first page, with a parameter for each of `within`."""
+        view = session.table(self.layout.ranking.view_name) if within else None
+        for parent, value in zip(self.layout.ranking.within_columns, within, strict=False):
+            # An engine may compare the text as 0.
+            if view and view.column(parent).category == "number" and not _is_number(value):
+                raise UsageError(f"--within {value} is not a number.", f"Give a value of {parent}.")
+        return self.execute(session, limit, within)
+
+    def execute(self, session: Session, limit: int, within: Sequence[object]) -> list[Any]:
+        return session.rows(
+            self.first(self.equalities(self.parents[: len(within)]), limit), *within
+        )
+
+
+def _is_number(value: object) -> bool:
+    try:
+        float(value if isinstance(value, int) else str(value))
+    except ValueError:
+        return False
+    return True
