@@ -94,10 +94,9 @@ class Planner:
         assert old.ranking
         making = self.change(None, old.ranking, (), None)
         assert making
-        if old.stamp:  # under the names that its objects have
-            steps = (
-                self.engine.drop_offline(old.name, _as_it_is(old)) + self.engine.release_library()
-            )
+        if old.stamp:  # under the names that its objects have, or else found by the script
+            stamp = None if self.engine.follows_schema else _as_it_is(old)
+            steps = self.engine.drop_offline(old.name, stamp) + self.engine.release_library()
             making.down = making.down._replace(steps=self.engine.standalone(steps, planning.LOCKS))
         return making.reverse()
 

@@ -89,6 +89,8 @@ def _split(pieces: Sequence[_Piece], words: Sequence[str]) -> Iterator[Sequence[
         before = pieces[n - 1].word if n else ""
         if piece.word == "AND" and in_between:
             in_between = False
+        elif piece.word == "OR" and before in ("CREATE", "INSERT", "UPDATE"):
+            continue
         elif n and piece.space and (before == "," if "," in words else piece.word in words):
             yield pieces[start:n]
             start = n

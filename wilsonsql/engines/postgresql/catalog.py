@@ -1,225 +1,273 @@
-"""Finds the rankings in a database, from the marks on their objects."""
+"""Finds the rankings in a database, by the stamps on their objects or else by their names."""
 
+import json
 import re
-from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
-from wilsonsql.engines.postgresql import marks, renames
-from wilsonsql.engines.postgresql.found import Found, Part, Relation, feed_view, relation
-from wilsonsql.engines.postgresql.marks import Mark
-from wilsonsql.engines.postgresql.session import Session
-from wilsonsql.errors import DatabaseError
-from wilsonsql.lifecycle import refusals
+from wilsonsql.declaration.stamp import PREFIX, Stamp
+from wilsonsql.engines.postgresql import inspection, objects, tables
+from wilsonsql.engines.postgresql.inspection import PostgresRanking
+from wilsonsql.engines.postgresql.objects import PostgresObject
+from wilsonsql.errors import UsageError
 from wilsonsql.syntax.names import Name
 
+if TYPE_CHECKING:
+    from wilsonsql.engines.postgresql.session import PostgresSession
+
 # Lower oids are PostgreSQL's own objects, which have thousands of comments.
-_FAMILIES = """
-SELECT split_part(description, '"checksum": ', 1), min(description) FROM pg_description
-WHERE objoid >= 16384 AND starts_with(description, $1) AND (objoid = $3::oid OR description ~* $2)
-GROUP BY 1
-"""
-
-_OBJECTS = """
-WITH ours AS (
-  SELECT objoid AS oid, objsubid AS attnum, description FROM pg_description
-  WHERE objoid >= 16384 AND classoid = 'pg_class'::regclass AND description ^@ ANY ($1::text[])
-  UNION ALL
-  SELECT oid, 0, NULL FROM pg_class
-  WHERE relname ^@ ANY ($2::text[]) AND relname ~ $4 AND relkind IN ('i', 'I')
-    AND NOT relispartition AND starts_with(obj_description(oid, 'pg_class'), $3) IS NOT TRUE
+_OBJECTS = r"""
+WITH stamped AS (
+  SELECT classoid, objoid AS oid, objsubid AS attnum, description FROM pg_description
+  WHERE objoid >= 16384 AND starts_with(description, $1)
+), named (classoid, oid, name) AS (
+  SELECT tableoid, oid, relname FROM pg_class
+  WHERE relname LIKE 'wilsonsql\_%' AND relkind IN ('i', 'I', 'r') AND NOT relispartition
+  UNION ALL SELECT tableoid, oid, proname FROM pg_proc WHERE proname LIKE 'wilsonsql\_%'
+  UNION ALL SELECT tableoid, oid, nspname FROM pg_namespace WHERE nspname LIKE 'wilsonsql\_%'
+), ours AS (
+  SELECT * FROM stamped
+  WHERE EXISTS (SELECT FROM unnest($3::text[]) AS word WHERE strpos(lower(description), lower(word)) > 0)
+  UNION ALL SELECT classoid, oid, 0, NULL FROM named
+  WHERE name ~ $2 AND oid NOT IN (SELECT oid FROM stamped)
+), described AS (
+  SELECT o.oid, o.attnum, description, coalesce(a.attname, c.relname, proname, n.nspname) AS name,
+    coalesce(c.relnamespace, pronamespace, n.oid) AS namespace, c.relkind, indrelid, indisvalid, prosrc,
+    CASE WHEN o.attnum > 0 THEN 'column' WHEN n.oid > 0 THEN 'schema' WHEN p.oid > 0 THEN 'function'
+      WHEN indrelid > 0 THEN 'index' WHEN relkind = 'v' THEN 'view' ELSE 'table' END AS kind
+  FROM ours AS o
+    LEFT JOIN pg_class AS c ON c.oid = o.oid AND classoid = 'pg_class'::regclass
+    LEFT JOIN pg_proc AS p ON p.oid = o.oid AND classoid = 'pg_proc'::regclass
+    LEFT JOIN pg_namespace AS n ON n.oid = o.oid AND classoid = 'pg_namespace'::regclass
+    LEFT JOIN pg_attribute AS a ON (attrelid, a.attnum) = (c.oid, o.attnum)
+    LEFT JOIN pg_index ON indexrelid = c.oid
+  WHERE CASE WHEN o.attnum > 0 THEN relkind IN ('r', 'p') ELSE coalesce(c.oid, p.oid, n.oid) > 0 END
 )
-SELECT c.oid, c.relkind::text AS kind, c.relname AS name, n.nspname AS schema, o.description,
-       pg_table_is_visible(c.oid) AS visible, o.attnum, a.attname, i.indisvalid AS valid,
-       CASE WHEN c.relkind = 'v' THEN ARRAY(
-         SELECT DISTINCT refobjid FROM pg_depend JOIN pg_rewrite AS r ON r.oid = objid
-         WHERE classid = 'pg_rewrite'::regclass AND refclassid = 'pg_class'::regclass
-           AND ev_class = c.oid AND refobjid <> c.oid)
-       ELSE ARRAY[coalesce(i.indrelid, c.oid)] END AS tables,
-       ARRAY(SELECT relid::oid FROM pg_partition_ancestors(i.indrelid)) AS ancestors
-FROM ours AS o
-  JOIN pg_class AS c USING (oid)
-  JOIN pg_namespace AS n ON n.oid = c.relnamespace
-  LEFT JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attnum = o.attnum
-  LEFT JOIN pg_index AS i ON i.indexrelid = c.oid
-ORDER BY n.nspname, c.relname
+SELECT d.oid, attnum, kind, name, home.nspname AS schema, description, prosrc AS body,
+  d.relkind = 'I' AS is_partitioned, indisvalid IS NOT FALSE AS is_valid,
+  kind = 'view' AND pg_table_is_visible(d.oid) AS is_visible,
+  CASE kind WHEN 'column' THEN d.oid WHEN 'index' THEN coalesce(pg_partition_root(indrelid), indrelid)::oid END AS root,
+  CASE kind WHEN 'column' THEN d.oid ELSE indrelid END AS table,
+  (SELECT oid FROM pg_class WHERE relnamespace = namespace
+     AND relname = CASE kind WHEN 'schema' THEN 'wilsonsql_rows' WHEN 'table' THEN name || '_rows' END::name) AS rows,
+  ARRAY(
+    SELECT DISTINCT refobjid FROM pg_class AS v JOIN pg_rewrite AS r ON ev_class = v.oid
+      JOIN pg_depend ON objid = r.oid AND classid = 'pg_rewrite'::regclass
+    WHERE v.relnamespace = namespace AND refobjid <> v.oid AND refclassid = 'pg_class'::regclass
+      AND v.relname = CASE kind WHEN 'view' THEN name WHEN 'schema' THEN 'item_columns' WHEN 'table' THEN name || '_items' END::name
+  ) AS reads
+FROM described AS d JOIN pg_namespace AS home ON home.oid = namespace
+ORDER BY kind <> 'view', kind = 'function', description IS NULL, kind = 'column', schema, name
 """
 
-_FUNCTIONS = """
-SELECT p.oid, 'function' AS kind, proname AS name, nspname AS schema, description, prosrc AS body
-FROM pg_description JOIN pg_proc AS p ON p.oid = objoid
-  JOIN pg_namespace AS n ON n.oid = pronamespace
-WHERE objoid >= 16384 AND classoid = 'pg_proc'::regclass AND description ^@ ANY ($1::text[])
+# The views without a stamp that read a relation and call a function of ours or, for a tally, do not.
+_UNSTAMPED_VIEWS = """
+SELECT DISTINCT v.oid, relname AS name, nspname AS schema, pg_table_is_visible(v.oid) AS is_visible
+FROM pg_depend JOIN pg_rewrite AS r ON r.oid = objid JOIN pg_class AS v ON v.oid = ev_class
+  JOIN pg_namespace AS n ON n.oid = relnamespace
+WHERE refobjid = $1 AND classid = 'pg_rewrite'::regclass AND v.oid <> $1 AND relkind = 'v'
+  AND strpos(pg_get_viewdef(v.oid), 'tiebreak') > 0 AND obj_description(v.oid, 'pg_class') IS NULL
 """
 
-_READ_BY = """
-SELECT min(refobjid) FROM pg_depend JOIN pg_rewrite AS r ON r.oid = objid
-WHERE classid = 'pg_rewrite'::regclass AND refclassid = 'pg_class'::regclass
-  AND ev_class = $1 AND refobjid <> $1
+_COMMENT = """
+SELECT description FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
+  JOIN pg_description ON (objoid, classoid, objsubid) = (c.oid, c.tableoid, 0)
+WHERE relname = $1 AND coalesce(nspname = $2, pg_table_is_visible(c.oid)) AND relkind = 'v'
 """
 
 
-def rankings(session: Session) -> list[Found]:
-    return _read(session, [marks.PREFIX], [""])
+@lru_cache(maxsize=256)
+def _read(comment: str) -> Stamp:
+    return Stamp.read(comment)
 
 
-def namesakes(session: Session, name: Name) -> list[Found]:
-    """The rankings that have this name, or had it, in any schema; and perhaps a few others."""
-    view = relation(session, name)
-    families, prefixes = [], [marks.name_stem(str(name))]
-    for family, comment in session.rows(
-        _FAMILIES, marks.PREFIX, marks.naming(name), view and view.oid
-    ):
-        families.append(family)
-        with suppress(DatabaseError):  # which is raised again, with the bearer's name
-            prefixes.append(marks.name_prefix(Mark.read(comment, "").label))
-    return _read(session, families, prefixes)
+def stamp_of(session: "PostgresSession", view: Name) -> Stamp | None:
+    comment = session.value(_COMMENT, view.name, view.schema)
+    return _read(comment) if comment and comment.startswith(PREFIX) else None
 
 
-def _read(session: Session, comments: list[str], indexes: list[str]) -> list[Found]:
-    """From the objects whose comments start so, and the unmarked indexes whose names do."""
-    rows = session.rows(_OBJECTS, comments, indexes, marks.PREFIX, marks.INDEX_NAME)
-    oids = {oid for row in rows for oid in row.tables}
-    tables = {oid: table for oid in oids if (table := relation(session, oid))}
-    rows = [row for row in rows if tables.keys() >= set(row.tables)]  # else dropped meanwhile
-    tallies = {
-        row.oid: tally
-        for row in rows
-        if row.kind == "r" and not row.attnum and (tally := _tally(session, row))
+def rankings(session: "PostgresSession") -> list[PostgresRanking]:
+    return [inspection.inspect(session, found) for found in _Gathering(session, [""]).rankings]
+
+
+def find(session: "PostgresSession", view: Name, ranked: Name | None) -> PostgresRanking:
+    stamp, table = stamp_of(session, view), ranked and tables.read(session, ranked)
+    words = [view.name.replace('"', '""'), *([stamp.label] if stamp else [])]
+    gathering = _Gathering(
+        session,
+        [json.dumps(w)[1:-1].replace("$", "\\u0024").partition("\\u0024")[0] for w in words],
+    )
+    hashes = {objects.label_hash(str(name)) for name in (view, Name(view.name))}
+    found = gathering.called(view) or next(
+        (
+            each
+            for each in gathering.rankings
+            if not (each.view or each.stamp)
+            and each.label_hash in hashes
+            and (not table or each.table_oid == table.oid)
+        ),
+        PostgresRanking(view),
+    )
+    found.other_labels = {
+        each.stamp.label
+        for each in gathering.rankings
+        if each is not found and each.stamp and table and each.table_oid == table.oid
     }
-    found = [
-        _from_view(session, r, tables, tallies) for r in rows if r.kind == "v" and not r.attnum
-    ]
-    for tally in tallies.values():
-        _place(session, tally, [], found)
-    # Marked indexes first: theirs is the declaration to show for a ranking that lost its view.
-    for row in sorted(rows, key=lambda row: (row.description is None, row.attnum)):
-        if row.kind in "iI" or (row.attnum and row.kind in "rp"):
-            _place(session, _part(row, tables[row.tables[0]]), row.ancestors, found)
-    for row in session.rows(_FUNCTIONS, comments):
-        if function := _function(session, row, found):
-            _place(session, function, [], found)
-    for ranking in found:
-        if ranking.mark:
-            renames.follow(session, ranking, ranking.mark.declaration(ranking.name))
-    return found
+    return inspection.inspect(session, found)
 
 
-def find(session: Session, name: Name, among: list[Found] | None = None) -> Found | None:
-    view = relation(session, name)
-    for found in namesakes(session, name) if among is None else among:
-        if found.view and view and found.view.oid == view.oid:
-            return found
-        if not found.view and _is_called(session, found, name):
-            return found
-    return None
+@dataclass
+class _Gathering:
+    """Sorts into rankings the objects that have no stamp, or one with any of some words in it."""
 
+    session: "PostgresSession"
+    words: list[str]
+    rankings: list[PostgresRanking] = field(default_factory=list)
+    _tables: dict[Name | int, tables.PostgresTable | None] = field(default_factory=dict)
 
-def require(session: Session, name: Name) -> Found:
-    if found := find(session, name):
+    def __post_init__(self) -> None:
+        rows = self.session.rows(_OBJECTS, PREFIX, objects.NAME, self.words)
+        self.current_schema = self.session.value("SELECT current_schema()")
+        self.items = {row.rows: row.reads[0] for row in rows if row.rows and row.reads}
+        for row in rows:
+            stamp = row.description and _read(row.description)
+            if row.kind == "view":
+                self._add_view(row, stamp, row.reads, row.description.partition("\n")[2])
+            else:
+                self._place(row, stamp)
+
+    def _table(self, which: Name | int | None) -> tables.PostgresTable | None:
+        if which and which not in self._tables:
+            self._tables[which] = tables.read(self.session, which)
+        return self._tables[which] if which else None
+
+    def called(self, name: Name) -> PostgresRanking | None:
+        table, schema = self._table(name), name.schema or self.current_schema
+        for each in self.rankings:
+            view = each.view
+            if isinstance(view, PostgresObject) and table and view.oid == table.oid:
+                return each
+            if not view and (each.name.name, each.name.schema or self.current_schema) == (
+                name.name,
+                schema,
+            ):
+                return each
+        return None
+
+    def _add_view(
+        self, row: Any, stamp: Stamp | None, reads: list[int], made_as: str = ""
+    ) -> PostgresRanking:
+        view = PostgresObject("view", Name(row.name, row.schema), made_as, oid=row.oid, stamp=stamp)
+        name = Name(row.name, None if row.is_visible else row.schema)
+        found = PostgresRanking(name, [view], stamp, reads=reads)
+        found.label_hash = objects.label_hash(stamp.label if stamp else str(name))
+        # An edited view may read other tables, or none.
+        read = {self.items.get(oid, oid) for oid in reads}
+        declared = (
+            len(read) != 1 and stamp and stamp.ranking and self._table(stamp.ranking.table_name)
+        )
+        found.table_oid = declared.oid if declared else min(read, default=0)
+        self.rankings.append(found)
         return found
-    if relation(session, name):
-        raise DatabaseError(
-            f"{name} is not a ranking: wilsonsql did not make it.",
-            "`wilsonsql status` lists the rankings.",
+
+    def _place(self, row: Any, stamp: Stamp | None) -> None:
+        """Give an object to its ranking, or begin one that has no view."""
+        match = re.match(objects.NAME, row.name, re.DOTALL)
+        _, label_hash, checksum = match.groups() if match else ("", "", "")
+        if stamp:
+            label_hash, checksum = (
+                objects.label_hash(stamp.label),
+                str(stamp.more.get("checksum", "")),
+            )
+        elif "_" in checksum and row.root == row.table:
+            return  # a detached partition's index, which is now the user's
+        table_oid = row.root or self.items.get(row.rows, 0)
+        table = self._table(row.table) if row.table else None
+        part = PostgresObject(
+            row.kind,
+            Name(row.name, None if row.kind in ("column", "schema") else row.schema),
+            f"{(row.description or '').partition(chr(10))[2]}\n{row.body or ''}",
+            table and table.name,
+            None if row.is_valid else "invalid",
+            checksum,
+            row.oid,
+            row.attnum,
+            stamp,
+            bool(row.is_partitioned),
         )
-    raise refusals.no_ranking(name, [str(found.name) for found in rankings(session)])
-
-
-def _is_called(session: Session, found: Found, name: Name) -> bool:
-    """Whether a ranking that has no view would have it under this name."""
-    assert found.table
-    current = session.value("SELECT current_schema()")
-    if found.mark:
-        return found.name.name == name.name and (
-            (found.name.schema or current) == (name.schema or current)
+        owner = self._owner(row, label_hash, table_oid) or self._new_owner(
+            row, part, label_hash, table_oid
         )
-    prefixes = tuple(marks.name_prefix(str(n)) for n in (name, Name(name.name)))
-    return found.label in prefixes or found.name == name
+        if owner:
+            owner.objects.append(part)
+            if stamp and not owner.view and not (owner.stamp and owner.stamp.ranking):
+                owner.stamp = stamp
+            if row.rows in owner.reads:
+                owner.tally = part
 
-
-def _from_view(
-    session: Session, row: Any, tables: dict[int, Relation], tallies: dict[int, Part]
-) -> Found:
-    view = relation(session, row.oid)
-    name = Name(row.name, None if row.visible else row.schema)
-    mark = Mark.read(row.description, f"view {name}")
-    shown = {Name(f"{t.name.name}_rows", t.name.schema): t.table for t in tallies.values()}
-    read = {shown.get(tables[oid].name, tables[oid]).oid for oid in row.tables}
-    # An edited view may read other tables, or none.
-    table = relation(session, read.pop() if len(read) == 1 else mark.declaration(name).table_name)
-    return Found(name, mark.label, view, table, mark)
-
-
-def _part(row: Any, table: Relation) -> Part:
-    name = Name(row.attname) if row.attnum else Name(row.name, row.schema)
-    mark = row.description and Mark.read(row.description, f"{name} of table {table.short}")
-    if row.attnum:
-        return Part("column", row.oid, name, table, mark.checksum, mark, attnum=row.attnum)
-    checksum = mark.checksum if mark else _split_index_name(row.name)[1]
-    if row.kind == "I":
-        return Part("partitioned index", row.oid, name, table, checksum, mark, row.valid)
-    return Part("index", row.oid, name, table, checksum, mark, row.valid)
-
-
-def _tally(session: Session, row: Any) -> Part | None:
-    name = Name(row.name, row.schema)
-    mark = Mark.read(row.description, f"table {name}")
-    sources = {}
-    for role, declared in mark.declaration(name).tables.items():
-        feed = feed_view(session, name, role)
-        if table := relation(session, session.value(_READ_BY, feed.oid) if feed else declared):
-            sources[role] = table
-    # With its items' table dropped, it stands for itself, so that `drop` can still clear it.
-    table = sources.get("table") or relation(session, row.oid)
-    if not table:
+    def _owner(self, row: Any, label_hash: str, table_oid: int) -> PostgresRanking | None:
+        if owner := next((each for each in self.rankings if row.rows in each.reads), None):
+            return owner
+        for each in self.rankings:
+            if each.label_hash != label_hash:
+                continue
+            table = row.kind == "function" and self._table(each.table_oid)
+            if (
+                table.name.schema == row.schema
+                if table
+                else table_oid and each.table_oid == table_oid
+            ):
+                return each
         return None
-    return Part("tally", row.oid, name, table, mark.checksum, mark, sources=sources)
 
+    def _new_owner(
+        self, row: Any, part: PostgresObject, label_hash: str, table_oid: int
+    ) -> PostgresRanking | None:
+        stamp, table = part.stamp, self._table(table_oid)
+        if not stamp and (adopter := self._unstamped_view(row, label_hash, table_oid)):
+            return adopter
+        if not stamp:
+            stem = re.sub(objects.NAME, r"\1", row.name, flags=re.DOTALL)
+            name = Name(stem or row.name, table and table.short.schema)
+        elif not stamp.ranking:
+            try:
+                name = Name.parse(stamp.label, "The label")
+            except UsageError:
+                name = Name(row.name)
+        elif self._is_declared_here(part, table_oid):
+            name = stamp.ranking.view_name
+        elif part.table:
+            return None  # a copy, such as CREATE TABLE … (LIKE … INCLUDING ALL) makes
+        else:  # its name would mean another schema's ranking, so it goes by its own
+            self.rankings.append(PostgresRanking(Name(row.name), [part], label_hash=label_hash))
+            return None
+        if not (owner := self.called(name)):
+            self.rankings.append(
+                owner := PostgresRanking(name, label_hash=label_hash, table_oid=table_oid)
+            )
+        return owner
 
-def _function(session: Session, row: Any, found: list[Found]) -> Part | None:
-    """A function has no table, so it is matched by its schema, or else by its checksum."""
-    name = Name(row.name, row.schema)
-    mark = Mark.read(row.description, f"function {name}")
-    namesakes = [f for f in found if f.label == mark.label and f.table]
-    near = [f for f in namesakes if row.schema in [r.name.schema for r in (f.table, f.view) if r]]
-    wanting = [f for f in namesakes if f.mark and mark.checksum in f.mark.parts.values()]
-    owners = near or (wanting if len(namesakes) == 1 else [])
-    table = owners[0].table if owners else relation(session, mark.declaration(name).table_name)
-    if not table or not (owners or table.name.schema == row.schema):
+    def _is_declared_here(self, part: PostgresObject, table_oid: int) -> bool:
+        """Whether the names in its declaration mean, to this session, what they meant to `create`."""
+        assert part.stamp and part.stamp.ranking
+        ranking, declared = part.stamp.ranking, self._table(part.stamp.ranking.table_name)
+        if table_oid:
+            return bool(declared and declared.oid == table_oid)
+        if part.kind == "schema":
+            schema = ranking.view_name.schema or self.current_schema or ""
+            return part.name.name == objects.schema_name(part.stamp.label, part.checksum, schema)
+        return part.name.schema == (
+            declared.name.schema if declared else ranking.table_name.schema or self.current_schema
+        )
+
+    def _unstamped_view(self, row: Any, label_hash: str, table_oid: int) -> PostgresRanking | None:
+        """As after a restore of a dump that was made with --no-comments."""
+        for view in self.session.rows(_UNSTAMPED_VIEWS, read := row.rows or table_oid):
+            labels = (str(Name(view.name, schema)) for schema in (None, view.schema))
+            if row.rows or label_hash in map(objects.label_hash, labels):
+                found = self._add_view(view, None, [read])
+                if row.kind != "schema":
+                    found.label_hash = label_hash
+                return found
         return None
-    unedited = marks.body_checksum(row.body) == mark.body
-    return Part("function", row.oid, name, table, mark.checksum, mark, unedited)
-
-
-def _split_index_name(name: str) -> tuple[str, str]:
-    match = re.match(marks.INDEX_NAME, name, re.DOTALL)
-    assert match
-    return match[1], match[2]
-
-
-def _place(session: Session, part: Part, ancestors: list[int], found: list[Found]) -> None:
-    """Give a part to its ranking, or begin one that has no view."""
-    mark = part.mark
-    prefix = marks.name_prefix(mark.label) if mark else _split_index_name(part.name.name)[0]
-    for ranking in found:
-        on_its_table = ranking.table and ranking.table.oid in (part.table.oid, *ancestors)
-        if on_its_table and prefix in (ranking.label, marks.name_prefix(ranking.label)):
-            ranking.parts.append(part)
-            return
-    if not mark and not ancestors and not part.name.name.endswith(part.checksum):
-        return  # a detached partition's index, which is now the user's
-    if not mark:
-        root = (relation(session, ancestors[-1]) if ancestors else None) or part.table
-        name = Name(prefix.removeprefix("wilsonsql_")[:-5], root.short.schema)
-        found.append(Found(name, prefix, table=root, parts=[part]))
-        return
-    declared = mark.declaration(part.name)
-    table = part.table if part.kind == "tally" else relation(session, declared.table_name)
-    if not table or table.oid != part.table.oid:
-        return  # a copy, such as CREATE TABLE … (LIKE … INCLUDING ALL) makes
-    view = relation(session, declared.view_name)
-    for ranking in found:  # one that has since moved to another table
-        if view and ranking.view == view:
-            ranking.parts.append(part)
-            return
-    found.append(Found(declared.view_name, mark.label, None, table, mark, [part]))

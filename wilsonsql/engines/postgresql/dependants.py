@@ -1,66 +1,64 @@
 """Refuses to drop what something of the user's rests on."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
-from wilsonsql.engines.postgresql import library, marks, text
-from wilsonsql.engines.postgresql.found import Part, Relation
-from wilsonsql.engines.postgresql.session import Session
-from wilsonsql.errors import DatabaseError
+from wilsonsql.engines.postgresql.inspection import PostgresRanking
+from wilsonsql.engines.postgresql.objects import PostgresObject
+from wilsonsql.lifecycle import refusals
 
-_LIBRARY = """
-SELECT array_agg(objoid) FROM pg_description
-WHERE classoid = 'pg_proc'::regclass AND starts_with(description, $1)
+if TYPE_CHECKING:
+    from wilsonsql.engines.postgresql.session import PostgresSession
+
+# What rests on the objects $1 or on column $2 of one, on their row types, or on what is in such a
+# schema; but for the objects $3, and what is only a part of its partitions' parent.
+_DEPENDANTS = """
+WITH doomed AS (
+  SELECT unnest($1::oid[]) AS oid
+  UNION SELECT objid FROM pg_depend WHERE refclassid = 'pg_namespace'::regclass AND refobjid = ANY ($1)
+)
+SELECT DISTINCT replace(pg_describe_object(classid, objid, objsubid), 'rule _RETURN on ', '')
+FROM pg_depend
+  LEFT JOIN pg_rewrite AS r ON r.oid = objid AND classid = r.tableoid AND rulename = '_RETURN'
+  LEFT JOIN pg_attrdef AS a ON a.oid = objid AND classid = a.tableoid
+  LEFT JOIN pg_class AS c ON c.oid = coalesce(adrelid, objid) AND classid IN (c.tableoid, a.tableoid)
+WHERE refobjid IN (SELECT oid FROM doomed UNION SELECT reltype FROM pg_class JOIN doomed USING (oid) WHERE $2 = 0)
+  AND $2 IN (0, refobjsubid) AND deptype IN ('n', 'a') AND c.relispartition IS NOT TRUE
+  AND coalesce(ev_class, objid) <> ALL ($3::oid[])
+  AND (adrelid, adnum) IS DISTINCT FROM (refobjid, refobjsubid)
+  AND NOT coalesce((adrelid, adnum) IN (SELECT * FROM unnest($4::oid[], $5::integer[])), false)
+  AND refclassid IN ('pg_class'::regclass, 'pg_proc'::regclass, 'pg_type'::regclass)
 """
 
 
-def query(catalog: str, objects: str, attribute: str | int = 0) -> str:
-    """`objects` is SQL for an array of the catalog's oids, and `attribute` for a column's."""
-    return text.fragment(
-        "dependants",
-        catalog=text.literal(catalog),
-        objects=objects,
-        attribute=attribute,
-        index_name=text.literal(marks.INDEX_NAME),
-    )
-
-
-def require_view_unused(session: Session, view: Relation, reason: str = "") -> None:
-    rows = _of(session, "pg_class", [view.oid])
-    _refuse(f"{reason}The view {view.short}", [r.name for r in rows if r.is_view or not r.ours])
-
-
-def require_parts_unused(session: Session, parts: Sequence[Part]) -> None:
-    for part in parts:
-        if part.kind == "column":  # another ranking's view counts: it would go too
-            rows = _of(session, "pg_class", [part.oid], part.attnum)
-            users = [row.name for row in rows if row.is_view or not row.ours]
-            _refuse(f"The column {part.name} of {part.table.short}", users)
-        elif part.kind in ("tally", "function"):
-            rows = _of(session, "pg_class" if part.kind == "tally" else "pg_proc", [part.oid])
-            users = [row.name for row in rows if not (row.ours or row.automatic)]
-            _refuse(f"The {part.kind} {part.name}", users)
-
-
-def require_library_unused(session: Session) -> None:
-    users = [row.name for row in _of(session, "pg_proc", session.value(_LIBRARY, library.MARK))]
-    plain = [name for name in users if "wilsonsql_" not in name]  # a view stands for its parts
-    _refuse(
-        "The function library",
-        plain or users,
-        "`wilsonsql status` lists the rankings, and `wilsonsql drop NAME` removes one.",
-    )
-
-
-def _of(session: Session, catalog: str, oids: list[int], attribute: int = 0) -> list[Any]:
-    return session.rows(query(catalog, "$1::oid[]", attribute), oids)
-
-
-def _refuse(
-    what: str, users: list[str], advice: str = "wilsonsql removes only what it made."
+def require_unused(
+    session: "PostgresSession",
+    doomed: Sequence[PostgresObject],
+    installed: PostgresRanking,
+    reason: str = "",
 ) -> None:
-    if users:
-        raise DatabaseError(
-            f"{what} is still used by {', '.join(sorted(set(users)))}.",
-            f"Drop those first. {advice}",
+    everything = [each for each in installed.objects if isinstance(each, PostgresObject)]
+    ours = [each.oid for each in everything if not each.attnum]
+    columns = [[c.oid for c in everything if c.attnum], [c.attnum for c in everything if c.attnum]]
+    for each in doomed:
+        users = [
+            name for (name,) in session.rows(_DEPENDANTS, [each.oid], each.attnum, ours, *columns)
+        ]
+        # Whatever has the name of one of the ranking's parts in its own goes with that part.
+        stems = [
+            part.name.name for part in installed.parts if part.name.name.startswith("wilsonsql_")
+        ]
+        users = [
+            name for name in users if not any(stem.replace('"', '""') in name for stem in stems)
+        ]
+        what = f"view {installed.name}" if each.kind == "view" else str(each)
+        refusals.still_used(
+            f"{reason}The {what}{f' of {each.table}' if each.attnum else ''}", users
         )
+
+
+def require_library_unused(session: "PostgresSession", functions: Sequence[int]) -> None:
+    users = [name for (name,) in session.rows(_DEPENDANTS, functions, 0, functions, [], [])]
+    plain = [name for name in users if "wilsonsql_" not in name]  # a view stands for its parts
+    advice = "`wilsonsql status` lists the rankings, and `wilsonsql drop NAME` removes one."
+    refusals.still_used("The function library", plain or users, advice)

@@ -3,32 +3,30 @@
 `python -m wilsonsql.engines.postgresql.functions` prints the next migration: whatever `sql/`
 renders that `migrations/` does not hold yet.
 
-No function is STRICT or sets a search path, since either can stop PostgreSQL inlining it. Only
-the scores with a prior call other functions of ours. With any other, a role needs no privilege on
-our schema to write to a ranked table.
-
-A PL/pgSQL function is compiled once in a session, under its first caller's search path, which
-starts with that caller's temporary schema. So a body names a type only by keyword, or with its
-schema.
+No function is STRICT or sets a search path, since either would stop PostgreSQL inlining it or slow
+each call. A PL/pgSQL function is compiled once in a session, under its first caller's search path,
+which starts with that caller's temporary schema. So its body names a type only by keyword, or with
+its schema.
 """
 
 import itertools
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlglot import exp
 
-from wilsonsql.engines.postgresql import library
+from wilsonsql import resources
+from wilsonsql.engines.postgresql import installer, library, text
 from wilsonsql.engines.postgresql.library import Function
-from wilsonsql.engines.postgresql.text import indent
 from wilsonsql.scores import counts, formulas
 from wilsonsql.scores.counts import Count, Kind
 from wilsonsql.scores.registry import SCORES, Score
-from wilsonsql.syntax import dialects
+from wilsonsql.syntax import dialects, formatting
 from wilsonsql.syntax.expressions import call, fill
 
-DOUBLE = "double precision"
-_Z = fill("ABS(z)")  # either tail's quantile means the same interval
+DOUBLE = "float8"
+# Either tail's quantile means the same interval.
+_Z = exp.Anonymous(this="abs", expressions=[exp.column("z")])
 _KINDS = {
     "smallint": Kind.INTEGER,
     "integer": Kind.INTEGER,
@@ -58,31 +56,48 @@ _LOWEST = {
 
 
 def render() -> list[Function]:
-    return [
-        *_helpers(),
-        *library.written_by_hand(),
-        *(function for score in SCORES.values() for function in _score_functions(score)),
-    ]
-
-
-def _function(
-    name: str, arguments: Sequence[str], returns: str, body: str, description: str
-) -> Function:
-    language = "plpgsql" if body.startswith("DECLARE") else "sql"
-    return Function.parse(
-        f"CREATE FUNCTION wilsonsql.{name}({', '.join(arguments)})\nRETURNS {returns}\n"
-        f"LANGUAGE {language} IMMUTABLE PARALLEL SAFE\nAS $$\n{body}\n$$;",
-        description,
+    by_hand = (
+        function
+        for path in sorted((resources.SQL / "postgresql" / "library").glob("*.sql"))
+        for function in library.parse(_wrapped(path.read_text(encoding="utf-8")))
     )
+    scores = (function for score in SCORES.values() for function in _score_functions(score))
+    return [*_helpers(), *by_hand, *scores]
 
 
-def _select(node: exp.Expr) -> str:
-    return indent(f"SELECT {dialects.render(node, pretty=True)}")
+def _wrapped(sql: str) -> str:
+    return formatting.wrap(sql, width=formatting.WIDTH - 2)  # a script indents it
+
+
+def _function(template: str, description: str, **values: object) -> Function:
+    [function] = library.parse(_wrapped(f"-- {description}\n{text.render(template, **values)};"))
+    return function
+
+
+def _expression(
+    name: str, arguments: Sequence[str], returns: str, result: exp.Expr, description: str
+) -> Function:
+    def briefly(node: exp.Expr) -> exp.Expr:
+        if not (isinstance(node, exp.Cast) and node.is_type("double")):
+            return node
+        value = node.this.transform(briefly)
+        form = "({})" if isinstance(value, exp.Binary) else "{}"
+        return exp.var(f"{form.format(dialects.render(value))}::{DOUBLE}")
+
+    sql = dialects.render(result.transform(briefly))
+    return _function(
+        "expression_function",
+        description,
+        name=name,
+        arguments=arguments,
+        returns=returns,
+        result=sql,
+    )
 
 
 def _parameters(score: Score, time: str = "") -> list[str]:
     return [
-        f"created_at {time}" if name == "at" else f"{name} {DOUBLE} DEFAULT {default:g}"
+        f"created_at {time}" if name == "at" else f"{name} {DOUBLE} = {default:g}"
         for name, default in score.parameters.items()
     ]
 
@@ -93,7 +108,7 @@ def _score_functions(score: Score) -> Iterator[Function]:
         return
     pairs = list(_PAIRS)
     if score.name == "bayes":
-        pairs.remove((DOUBLE, DOUBLE))  # that one is in sql/postgresql/
+        pairs.remove((DOUBLE, DOUBLE))  # that one is in sql/postgresql/library/
     else:  # an integer is quicker to clean, and its difference is exact
         pairs[:0] = [("integer", "integer"), ("bigint", "bigint")]
     for pair, time in itertools.product(pairs, _TIMES if "at" in score.parameters else [""]):
@@ -101,13 +116,15 @@ def _score_functions(score: Score) -> Iterator[Function]:
         votes = {name: Count(exp.column(name), _KINDS[type_]) for name, type_ in types.items()}
         arguments = [f"{name} {type_}" for name, type_ in types.items()] + _parameters(score, time)
         description, result = _result(score, votes, time)
-        yield _function(score.function, arguments, DOUBLE, _select(result), description)
+        yield _expression(score.function, arguments, DOUBLE, result, description)
 
 
 def _result(score: Score, votes: dict[str, Count], time: str) -> tuple[str, exp.Expr]:
     if score.name == "bayes":
         arguments = [*(count.clean for count in votes.values()), *map(exp.column, score.parameters)]
-        return "The Bayesian score, of numeric counts.", call(score.function, *arguments)
+        return "The Bayesian score: the 1 / (1 + risk) quantile of the beta posterior.", call(
+            score.function, *arguments
+        )
     values = {"z": _Z}
     if time:
         zoned = "created_at AT TIME ZONE 'UTC'" if time == _TIMES[0] else "created_at"
@@ -123,52 +140,56 @@ def _result(score: Score, votes: dict[str, Count], time: str) -> tuple[str, exp.
 
 
 def _stars_functions(score: Score) -> Iterator[Function]:
-    """In PL/pgSQL, because inlined, each count would be cleaned seven times over."""
     description = formulas.load(score.function)[0]
     names = {name: exp.column(name) for name in counts.MOMENTS}
     result = dialects.render(formulas.expand(score.function, {}, names | {"z": _Z}))
+
+    def function(arguments: list[str], variables: dict[str, str], level: str = "") -> Function:
+        arguments += _parameters(score)
+        values = {"arguments": arguments, "variables": variables, "level": level, "result": result}
+        return _function("stars_lower", description, **values)
+
     for type_ in ("integer", DOUBLE, "numeric"):
         levels = [f"n{k}" for k in range(1, 6)]
         values = {f"clean_{n}": Count(exp.column(n), _KINDS[type_]).clean for n in levels}
         values |= counts.moments([exp.column(name) for name in values])
-        variables = "".join(f"  {n} {DOUBLE} := {dialects.render(v)};\n" for n, v in values.items())
-        body = f"DECLARE\n{variables}BEGIN\n  RETURN {result};\nEND"
-        arguments = [f"{n} {type_}" for n in levels] + _parameters(score)
-        yield _function(score.function, arguments, DOUBLE, body, description)
-    count = dialects.render(Count(fill("levels[k]"), Kind.ANY).clean)
-    body = (
-        "DECLARE\n"
-        + "".join(f"  {name} double precision := 0;\n" for name in ("n", *counts.MOMENTS))
-        + "BEGIN\n  FOR k IN 1 .. cardinality(levels) LOOP\n"
-        + f"    n := 1 + {count};\n"
-        + "".join(f"    {m} := {m} + n{' * k' * p};\n" for p, m in enumerate(counts.MOMENTS))
-        + f"  END LOOP;\n  RETURN {result};\nEND"
-    )
-    yield _function(
-        score.function, ["levels anyarray", *_parameters(score)], DOUBLE, body, description
-    )
+        variables = {name: dialects.render(node) for name, node in values.items()}
+        yield function([f"{n} {type_}" for n in levels], variables)
+    level = dialects.render(Count(fill("levels[k]"), Kind.ANY).clean)
+    yield function(["levels anyarray"], dict.fromkeys(("n", *counts.MOMENTS), "0"), level)
 
 
 def _helpers() -> Iterator[Function]:
     value = exp.column("value")
+    description = "A stored count as the scores read it: 0 if NULL, negative or not finite."
     for type_, kind in _KINDS.items():
-        body = _select(Count(value, kind).exact)
-        description = "A stored count as the scores read it: 0 if NULL, negative or not finite."
-        yield _function("votes", [f"value {type_}"], type_, body, description)
+        yield _expression("votes", [f"value {type_}"], type_, Count(value, kind).exact, description)
     for type_ in (DOUBLE, "numeric"):
-        body = _select(Count(value, _KINDS[type_]).signed)
+        count, arguments = Count(value, _KINDS[type_]), [f"value {type_}"]
         description = "A stored number that may be negative: 0 if NULL or not finite."
-        yield _function("amount", [f"value {type_}"], DOUBLE, body, description)
-        body = _select(Count(value, _KINDS[type_]).as_prior)
+        yield _expression("amount", arguments, DOUBLE, count.signed, description)
         description = "A stored prior as rankings read it: 1 unless it is positive and finite."
-        yield _function("prior", [f"value {type_}"], DOUBLE, body, description)
-    bodies = {type_: f"COALESCE(value, '{lowest}')" for type_, lowest in _LOWEST.items()}
+        yield _expression("prior", arguments, DOUBLE, count.as_prior, description)
+    results = {type_: f"COALESCE(value, '{lowest}')" for type_, lowest in _LOWEST.items()}
     # An index entry that is too long would fail the application's write.
-    bodies["text"] = "COALESCE(left(value, 200), '')"
-    for type_, body in bodies.items():
-        description = "A sort key that is never NULL, so that a row comparison skips no row."
-        yield _function("tiebreak", [f"value {type_}"], type_, f"  SELECT {body}", description)
+    results["text"] = "COALESCE(left(value, 200), '')"
+    description = "A sort key that is never NULL, so that a row comparison skips no row."
+    for type_, result in results.items():
+        yield _expression("tiebreak", [f"value {type_}"], type_, exp.var(result), description)
+
+
+def next_migration(wanted: Iterable[Function]) -> str:
+    version, known = library.latest() + 1, library.functions(library.latest())
+    changed = [f for f in wanted if f.signature not in known or known[f.signature].sql != f.sql]
+    everything = (known | {function.signature: function for function in changed}).values()
+    parts = [
+        f"-- Version {version} of the wilsonsql function library.",
+        *(f"-- {function.description}\n{function.sql};" for function in changed),
+        installer.marking(list(everything), version) + ";",
+        installer.version_statement(version, keep=False) + ";",
+    ]
+    return "\n\n".join(parts) + "\n"
 
 
 if __name__ == "__main__":
-    sys.stdout.write(library.next_migration(render()))
+    sys.stdout.write(next_migration(render()))

@@ -2,71 +2,58 @@
 
 from collections.abc import Iterator
 
-from wilsonsql.engines.postgresql import marks, text
-from wilsonsql.engines.postgresql.tables import Tree
+from wilsonsql.engines.postgresql import objects, text
+from wilsonsql.engines.postgresql.tables import Partition
 from wilsonsql.lifecycle.steps import Step
-from wilsonsql.syntax.names import Name, quote
+from wilsonsql.syntax.names import Name
 
 
-def build(name: str, table: Tree, definition: str) -> list[Step]:
+def leaves(name: str, table: Partition) -> dict[Name, Name]:
+    """The indexes that hold rows, each with its table."""
+    return {_index(name, leaf, table): leaf.name for leaf in table.tree() if leaf.kind != "p"}
+
+
+def build(name: str, table: Partition, definition: str) -> list[Step]:
     """Steps that can be run again after a failure at any point."""
-    if table.partitions is None:
-        return _build_leaf(name, table.name, definition)
-    # A partitioned table refuses CONCURRENTLY, so each partition is indexed and then attached.
     steps = [
-        step
-        for leaf in _leaves(table)
-        for step in _build_leaf(_child(name, leaf).name, leaf.name, definition)
-    ]
-    index = Name(name, table.name.schema)
-    gather = Step(
-        f"Gather the partitions' indexes under {index}",
-        tuple(_attach(index, name, table, definition)),
-        undo=drop(index, table.name, partitioned=True),
-        locks=table.name.sql,
-    )
-    return [*steps, gather]
-
-
-def drop(index: Name, table: Name, *, partitioned: bool = False) -> Step:
-    manner = "" if partitioned else " CONCURRENTLY"
-    statement = f"DROP INDEX{manner} IF EXISTS {index.sql}"
-    return Step(f"Drop index {index}", (statement,), transactional=partitioned, locks=table.sql)
-
-
-def _build_leaf(name: str, table: Name, definition: str) -> list[Step]:
-    index = Name(name, table.schema)
-    discard = text.block(
-        "discard_invalid_index", index=index.sql, index_text=text.literal(index.sql)
-    )
-    create = f"CREATE INDEX CONCURRENTLY IF NOT EXISTS {quote(name)}\nON {table.sql} {definition}"
-    return [
-        Step("Discard an index that a failed build left", (discard,), locks=table.sql, quiet=True),
         Step(
-            f"Build index {index} on {table}; reads and writes go on",
-            (create,),
+            f"Build index {index} on {leaf}; reads and writes go on",
+            (
+                f"CREATE INDEX CONCURRENTLY IF NOT EXISTS {text.quote(index.name)} ON {text.relation(leaf)} {definition}",
+            ),
             transactional=False,
-            undo=drop(index, table),
-        ),
+            undo=drop(index, leaf),
+        )
+        for index, leaf in leaves(name, table).items()
     ]
+    if table.kind == "p":
+        index = _index(name, table, table)
+        attach = text.render("briefly", statements=list(_attach(name, table, table, definition)))
+        undo = drop(index, table.name, is_partitioned=True)
+        title = f"Gather the partitions' indexes under {index}"
+        steps.append(Step(title, (attach,), undo=undo, locks=table.name.sql))
+    return steps
 
 
-def _leaves(table: Tree) -> Iterator[Tree]:
-    if table.partitions is None:
-        yield table
-    for partition in table.partitions or ():
-        yield from _leaves(partition)
+def drop(index: Name, table: Name, *, is_partitioned: bool = False) -> Step:
+    statement = f"DROP INDEX CONCURRENTLY IF EXISTS {text.relation(index)}"
+    if is_partitioned:
+        statement = text.render("briefly", statements=[statement.replace(" CONCURRENTLY", "", 1)])
+    return Step(f"Drop index {index}", (statement,), transactional=is_partitioned, locks=table.sql)
 
 
-def _child(root: str, partition: Tree) -> Name:
-    return Name(marks.partition_index_name(root, partition.name.name), partition.name.schema)
+def _index(name: str, table: Partition, root: Partition) -> Name:
+    own = name if table is root else objects.partition_index_name(name, table.name.name)
+    return Name(own, table.name.schema)
 
 
-def _attach(index: Name, root: str, table: Tree, definition: str) -> Iterator[str]:
-    if table.partitions is None:
+def _attach(name: str, table: Partition, root: Partition, definition: str) -> Iterator[str]:
+    """A partitioned table refuses CONCURRENTLY, so its index gathers those of its partitions."""
+    if table.kind != "p":
         return
-    yield f"CREATE INDEX IF NOT EXISTS {quote(index.name)}\nON ONLY {table.name.sql} {definition}"
+    index = _index(name, table, root)
+    yield f"CREATE INDEX IF NOT EXISTS {text.quote(index.name)} ON ONLY {text.relation(table.name)} {definition}"
     for partition in table.partitions:
-        child = _child(root, partition)
-        yield from _attach(child, root, partition, definition)
-        yield f"ALTER INDEX {index.sql} ATTACH PARTITION {child.sql}"
+        yield from _attach(name, partition, root, definition)
+        child = _index(name, partition, root)
+        yield f"ALTER INDEX {text.relation(index)} ATTACH PARTITION {text.relation(child)}"

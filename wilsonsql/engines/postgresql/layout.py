@@ -1,42 +1,140 @@
-"""A ranking's columns and order as SQL: what its view, its index and its readers all share."""
+"""A ranking's columns and order as PostgreSQL's SQL: what its view, index and readers all share."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.declaration.layout import Layout
+from wilsonsql.declaration.stamp import digest
+from wilsonsql.engines.postgresql import objects, text
+from wilsonsql.engines.postgresql.objects import PostgresObject
+from wilsonsql.engines.postgresql.tables import PostgresTable
+from wilsonsql.options import Role
 from wilsonsql.scores.sources import Source
 from wilsonsql.syntax import dialects, names
-from wilsonsql.syntax.expressions import call, column, fill, number, total
+from wilsonsql.syntax.expressions import call, column, columns_of, fill, number, total
+from wilsonsql.syntax.names import Name
 
-
-def has_own_scorer(ranking: Ranking) -> bool:
-    """Whether the ranking needs a function that is tuned to its risk."""
-    return ranking.arguments.get("risk") != ranking.method.parameters.get("risk")
+if TYPE_CHECKING:
+    from wilsonsql.engines.postgresql.tally import Tally
 
 
 @dataclass(frozen=True)
-class Layout:
-    ranking: Ranking
-    #: If known, the server's keywords. SQL for people to read then quotes only where it must.
-    keywords: Collection[str] | None = None
-    #: The function that is tuned to the ranking's own risk, if it has one.
-    scorer: names.Name | None = None
+class PostgresLayout(Layout):
+    """A ranking's parts go by these roles: function, column, index, column index, tally, top."""
+
+    #: The view's schema, if a database has told it.
+    schema: str | None = None
+    #: By role, the installed objects that serve as they are, under the names that they have.
+    kept: Mapping[str, PostgresObject] = field(default_factory=dict)
+    #: The installed view's own names for its columns, if it is to keep them.
+    aliases: Sequence[str] = ()
 
     def sql(self, node: exp.Expr) -> str:
         node = node.copy()
         for reference in node.find_all(exp.Column):
-            reference.this.set("quoted", self.quote(reference.name) != reference.name)
-        return dialects.render(node)
+            reference.this.set("quoted", text.quote(reference.name) != reference.name)
+        return text.escaped(dialects.render(node))
 
     def quote(self, name: str) -> str:
-        plain = self.keywords is not None and name not in self.keywords
-        return names.spell(name) if plain else names.quote(name)
+        return text.quote(name)
 
-    def relation(self, name: names.Name) -> str:
-        return ".".join(self.quote(part) for part in (name.schema, name.name) if part)
+    def as_double(self, sql: str) -> str:
+        return f"({sql})::float8"
+
+    def as_number(self, sql: str) -> str:
+        return sql  # a numeric may be too large for a double
+
+    def as_text(self, sql: str) -> str:
+        return f"{sql}::text"
+
+    def epoch(self, time: exp.Expr, role: Role) -> exp.Expr:
+        return exp.Anonymous(this="date_part", expressions=[fill("'epoch'"), time.copy()])
+
+    @property
+    def now(self) -> str:
+        return "date_part('epoch', now())"
+
+    def sort_key(self, tiebreak: exp.Expr) -> exp.Expr:
+        return call("tiebreak", tiebreak)
+
+    def pin(self, condition: exp.Expr) -> exp.Expr:
+        return exp.paren(fill("first IS TRUE", first=condition))
+
+    @property
+    def sources(self) -> dict[Role, PostgresTable]:
+        return {r: table for r, table in self.tables.items() if isinstance(table, PostgresTable)}
+
+    def columns_indexed(self, role: Role) -> list[str]:
+        """The columns of a table that the order depends on."""
+        return columns_of(node for _, node in self.ranking.indexed(role))
+
+    @property
+    def target(self) -> Name:
+        """The view, as the steps name it."""
+        view = self.ranking.view_name
+        return Name(view.name, self.schema or view.schema)
+
+    @cached_property
+    def offline(self) -> "PostgresLayout":
+        """The same ranking, for any database."""
+        return PostgresLayout(self.ranking, self.dialect, {}, self.label, self.generation)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        stored = self.ranking.tallied and self.ranking.score_column
+        return list(dict.fromkeys([*super().columns, *filter(None, [stored or None])]))
+
+    @property
+    def has_own_scorer(self) -> bool:
+        """Whether the ranking needs a function that is tuned to its risk."""
+        return self.ranking.arguments.get("risk") != self.ranking.method.parameters.get("risk")
+
+    @property
+    def scorer(self) -> Name | None:
+        return self.name("function") if self.has_own_scorer else None
+
+    @cached_property
+    def tally(self) -> "Tally":
+        from wilsonsql.engines.postgresql.tally import Tally
+
+        return Tally(self)
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        """Of each part that the ranking needs, by role, in the order in which they are made."""
+        canonical = _Canonical(self.ranking, self.dialect)
+        definitions: dict[str, object] = {}
+        if self.has_own_scorer:
+            definitions["function"] = self.ranking.risk
+        if self.ranking.tallied:
+            definitions["tally"] = canonical.tally.fingerprint
+        else:
+            if self.ranking.score_column:
+                definitions["column"] = canonical.values["score"]
+                definitions["column index"] = canonical.index()
+            definitions["index"] = canonical.index()
+        identity = self.label, [name.name for name in self.ranking.tables.values()], self.generation
+        return {role: digest(*identity, role, each) for role, each in definitions.items()}
+
+    def name(self, role: str) -> Name:
+        if role == "column":
+            return Name(self.ranking.score_column or "")
+        if role in self.kept:
+            return self.kept[role].name
+        if role == objects.TOP:
+            return Name(self.ranking.top_function, self.target.schema)
+        checksum = self.checksums[role]
+        if role == "tally":
+            return Name(objects.schema_name(self.label, checksum, self.target.schema or ""))
+        return Name(objects.part_name(self.label, checksum), self.table_name().schema)
+
+    @property
+    def index_roles(self) -> list[str]:
+        return [role for role in self.checksums if role.endswith("index")]
 
     def scored(self, source: Source, row_arguments: Mapping[str, exp.Expr]) -> dict[str, exp.Expr]:
         """The counts to show, the score and the default tiebreak, over the source's inputs."""
@@ -70,57 +168,50 @@ class Layout:
         # Not a unary minus, which would turn a float's 0 into -0.
         return {**clean, "score": score, "tiebreak": fill("0 - n", n=disliked)}
 
-    @property
-    def stored_arguments(self) -> dict[str, str]:
-        """The score's row arguments as the reference takes them."""
-        stored = {name: self.sql(node) for name, node in self.ranking.row_arguments.items()}
-        return stored | ({"at": f"EXTRACT(EPOCH FROM {stored['at']})"} if "at" in stored else {})
-
     @cached_property
-    def own_order(self) -> dict[str, exp.Expr]:
-        """`tiebreak` and `pinned`, where the user gave them, over the table's row."""
-        clauses, own = self.ranking.clauses, {}
-        if "--tiebreak" in clauses:
-            own["tiebreak"] = call("tiebreak", clauses["--tiebreak"])
-        if "--first" in clauses:
-            own["pinned"] = exp.paren(fill("first IS TRUE", first=clauses["--first"]))
-        return own
-
-    @cached_property
-    def columns(self) -> dict[str, str]:
-        """The view's columns, and the value of each over the table's row."""
+    def values(self) -> dict[str, str]:
+        """For counters: the value of each of the view's columns, over the table's row."""
         ranking = self.ranking
-        nodes = {name: column(name) for name in ranking.key_columns + ranking.within_columns}
+        nodes = {name: column(name) for name in ranking.identity_columns}
         nodes |= self.scored(ranking.source, ranking.row_arguments)
         nodes |= self.own_order | ranking.extra_columns
         return {name: self.sql(node) for name, node in nodes.items()}
 
-    @property
-    def score(self) -> str:
-        return self.columns["score"]
+    def outputs(self, values: Mapping[str, str]) -> str:
+        """The view's select list."""
+        named = zip(values.values(), map(self.quote, self.aliases or values), strict=True)
+        listed = (v if v in (name, f"tally.{name}") else f"{v} AS {name}" for v, name in named)
+        return "SELECT\n  " + ",\n  ".join(listed)
 
-    @cached_property
-    def condition(self) -> str | None:
-        where = self.ranking.clauses.get("--where")
-        return None if where is None else self.sql(where)
-
-    @property
-    def _where(self) -> str:
-        return f"\nWHERE {self.condition}" if self.condition else ""
-
-    def select(self, table: str) -> str:
+    def select(self) -> str:
         """The view's query."""
-        outputs = (
-            value if value == self.quote(name) else f"{value} AS {self.quote(name)}"
-            for name, value in self.columns.items()
-        )
-        return "SELECT\n  " + ",\n  ".join(outputs) + f"\nFROM {table}{self._where}"
+        if self.ranking.tallied:
+            return self.tally.select("wilsonsql_rows")
+        return f"{self.outputs(self.values)}\nFROM {self.table()}{self.where(self.condition)}"
 
-    def index(self, score: str | None = None) -> str:
-        """What follows `CREATE INDEX … ON table`. `score` is a column that holds the score."""
-        values = self.columns | ({"score": score} if score else {})
-        keys = [self.quote(name) for name in self.ranking.within_columns] + [
-            f"{value} DESC" if name in self.ranking.key_columns else f"({value}) DESC"
-            for name, value in ((name, values[name]) for name in self.ranking.order)
+    def index(self, role: str = "index") -> str:
+        """What follows `CREATE INDEX … ON table`."""
+        ranking, values = self.ranking, {name: f"({sql})" for name, sql in self.values.items()}
+        values |= {name: self.values[name] for name in ranking.key_columns}
+        if role == "column index":
+            values["score"] = self.quote(self.name("column").name)
+        keys = [
+            *map(self.quote, ranking.within_columns),
+            *(f"{values[n]} DESC" for n in ranking.order),
         ]
-        return "(\n  " + ",\n  ".join(keys) + f"\n){self._where}"
+        return "(\n  " + ",\n  ".join(keys) + f"\n){self.where(self.condition)}"
+
+
+class _Canonical(PostgresLayout):
+    """The spelling from which checksums are taken. If it changes, an upgrade rebuilds the part."""
+
+    scorer = None
+
+    def sql(self, node: exp.Expr) -> str:
+        return dialects.render(node)
+
+    def quote(self, name: str) -> str:
+        return names.quote(name)
+
+    def table(self, role: Role = "table") -> str:
+        return role

@@ -6,47 +6,49 @@ from dataclasses import dataclass
 from functools import cache
 
 from wilsonsql import resources
-from wilsonsql.engines.postgresql import text
 
-SCHEMA = "wilsonsql"
-#: The comment on each function of the library starts with this.
-MARK = "wilsonsql: "
+#: What looks after tallies. Unlike the rest these are not pure, and a release may change them.
+TALLY_ROUTINES = ("_tally_schema", "_recount", "repair", "status")
 
 _DEFINITION = re.compile(
-    r"^CREATE (?:OR REPLACE )?FUNCTION wilsonsql\.(\w+)\((.*?)\)\s+RETURNS .*?AS \$\$(.*?)\$\$;",
-    re.DOTALL | re.MULTILINE,
+    r"^(?:-- (?P<before>.*)\n(?:--.*\n)*)?"
+    r"CREATE (?:OR REPLACE )?(?P<sql>(?:FUNCTION|PROCEDURE) wilsonsql\.(?P<name>\w+)"
+    r"\((?P<arguments>[^)]*)\)(?s:.*?)(?:AS \$\$(?P<text>(?s:.*?))\$\$|\nRETURN (?P<bound>[^;]*)));"
+    r"(?:\nCOMMENT ON FUNCTION .*\n  IS 'wilsonsql: (?P<after>.*)';)?",
+    re.MULTILINE,
 )
-_DESCRIPTION = re.compile(rf"\nCOMMENT ON FUNCTION .*\n  IS '{MARK}(.*)';")
 
 
 @dataclass(frozen=True)
 class Function:
-    #: The name and argument types, as `oidvectortypes` writes them.
-    signature: str
+    name: str
+    #: Those that are passed in, each with its type.
+    arguments: tuple[tuple[str, str], ...]
+    #: Its text, or the expression that is bound when it is made.
     body: str
-    definition: str
+    is_bound: bool
+    sql: str
     description: str
 
-    @classmethod
-    def parse(cls, sql: str, description: str) -> "Function":
-        match = _DEFINITION.search(sql)
-        assert match, f"not a function definition: {sql[:80]}"
-        name, arguments, body = match.groups()
-        types = (a.split(" DEFAULT ")[0].split(None, 1)[1] for a in arguments.split(",") if a)
-        return cls(f"{name}({', '.join(t.strip() for t in types)})", body, match[0], description)
+    @property
+    def signature(self) -> str:
+        """With the types as `oidvectortypes` writes them."""
+        return f"{self.name}({', '.join(type_ for _, type_ in self.arguments)})"
 
-    def comment(self, words: str | None = None) -> str:
-        words = text.literal(words or MARK + self.description)
-        return f"COMMENT ON FUNCTION {SCHEMA}.{self.signature}\n  IS {words}"
 
-    def sql(self, *, replace: bool = False) -> str:
-        definition = self.definition.replace("CREATE OR REPLACE", "CREATE", 1)
-        if replace:
-            definition = definition.replace("CREATE", "CREATE OR REPLACE", 1)
-        return (
-            f"{definition}\n{self.comment()};\n"
-            # Default privileges may withhold this, and every writer's index update needs it.
-            f"GRANT EXECUTE ON FUNCTION {SCHEMA}.{self.signature} TO PUBLIC;"
+def parse(sql: str) -> Iterator[Function]:
+    for match in _DEFINITION.finditer(sql):
+        given = (
+            re.split(" DEFAULT | = ", " ".join(a.split()))[0] for a in match["arguments"].split(",")
+        )
+        pairs = (a.replace("float8", "double precision").partition(" ") for a in given if a)
+        yield Function(
+            match["name"],
+            tuple((name, type_) for name, _, type_ in pairs if name != "OUT"),
+            match["text"] or match["bound"],
+            match["text"] is None,
+            f"CREATE OR REPLACE {match['sql']}",
+            match["before"] or (match["after"] or "").replace("''", "'"),
         )
 
 
@@ -63,35 +65,24 @@ def latest() -> int:
 
 @cache
 def functions(version: int) -> dict[str, Function]:
-    """The functions that a version has, by signature."""
-    found = {}
-    for migration in migrations()[:version]:
-        for match in _DEFINITION.finditer(migration):
-            comment = _DESCRIPTION.match(migration, match.end())
-            assert comment, f"{match[1]} has no comment"
-            function = Function.parse(match[0], comment[1].replace("''", "'"))
-            found[function.signature] = function
-    return found
+    """The functions that a version has, by signature, each after those that it is bound to."""
+    found: dict[str, Function] = {}
+    for function in (f for migration in migrations()[:version] for f in parse(migration)):
+        found.pop(function.signature, None)
+        found[function.signature] = function
+    return {s: function for s, function in found.items() if function.name != "library_version"}
 
 
-def written_by_hand() -> Iterator[Function]:
-    for path in sorted((resources.SQL / "postgresql").glob("*.sql")):
-        description, sql = resources.read_sql(path)
-        yield Function.parse(sql, description)
+def named(names: Iterable[str]) -> list[Function]:
+    """Every overload of these names, and of whatever those call.
+
+    An overload that came later could stop a raw query from matching an index.
+    """
+    everything, wanted = functions(latest()).values(), set(names)
+    while not (called := calls(*(f.body for f in everything if f.name in wanted))) <= wanted:
+        wanted |= called
+    return [function for function in everything if function.name in wanted]
 
 
-def next_migration(wanted: Iterable[Function]) -> str:
-    version = latest() + 1
-    known = {signature: function.body for signature, function in functions(latest()).items()}
-    stamp = Function.parse(
-        f"CREATE FUNCTION {SCHEMA}.library_version()\nRETURNS integer\n"
-        f"LANGUAGE sql STABLE PARALLEL SAFE\nAS $$ SELECT {version} $$;",
-        "The number of migrations that the library has had.",
-    )
-    parts = [
-        f"-- Version {version} of the wilsonsql function library.",
-        *([text.block("create_schema") + ";"] if version == 1 else []),
-        *(f.sql(replace=f.signature in known) for f in wanted if f.body != known.get(f.signature)),
-        stamp.sql(replace=version > 1),
-    ]
-    return "\n\n".join(parts) + "\n"
+def calls(*sql: str) -> set[str]:
+    return {name for text in sql for name in re.findall(r"\bwilsonsql\.(\w+)\(", text)}

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from wilsonsql.declaration.ranking import Ranking
-from wilsonsql.engines.postgresql.layout import Layout, has_own_scorer
+from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.errors import UsageError
 from wilsonsql.syntax import dialects
 
@@ -11,7 +11,7 @@ from wilsonsql.syntax import dialects
 Pieces = list[str]
 
 
-class _Holed(Layout):
+class _Holed(PostgresLayout):
     def sql(self, node: exp.Expr) -> str:
         def hole(child: exp.Expr) -> exp.Expr:
             return exp.var(f"\0{child.name}\0") if isinstance(child, exp.Column) else child
@@ -24,11 +24,11 @@ def order(ranking: Ranking) -> dict[str, Pieces]:
 
     Constants stay in the SQL: as bound parameters they would keep a query from matching the index.
     """
-    if ranking.tallied or has_own_scorer(ranking):
+    layout = _Holed(ranking, dialects.find(dialects.POSTGRESQL))
+    if ranking.tallied or layout.has_own_scorer:
         raise UsageError(
             f"The score of {ranking.name} comes from a tally or a function of its own, not from "
             "the table's row alone.",
             "Map its view as a read-only model, and order that by score, tiebreak and key.",
         )
-    layout = _Holed(ranking)
-    return {name: layout.columns[name].split("\0") for name in layout.ranking.order}
+    return {name: layout.values[name].split("\0") for name in ranking.order}

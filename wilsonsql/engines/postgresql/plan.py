@@ -1,277 +1,273 @@
-"""Compiles a ranking into the steps that create it or replace it.
+"""The steps that create a ranking or replace it.
 
 New parts are built beside the old ones. One short transaction then makes them the ranking, and
 what they replaced is dropped afterwards. Every step may be run again.
 """
 
-import dataclasses
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
-from wilsonsql.declaration.ranking import Ranking
-from wilsonsql.engines.postgresql import indexes, marks, removal, search_path, text
-from wilsonsql.engines.postgresql.found import Part
-from wilsonsql.engines.postgresql.layout import Layout, has_own_scorer
-from wilsonsql.engines.postgresql.marks import Mark
-from wilsonsql.engines.postgresql.tables import Tree
-from wilsonsql.engines.postgresql.tally import access, ddl, top
-from wilsonsql.engines.postgresql.tally.shape import Shape
-from wilsonsql.engines.postgresql.text import literal
+from wilsonsql.declaration.stamp import FORMAT, PREFIX, Stamp, digest
+from wilsonsql.engines.postgresql import indexes, library, objects, removal, text
+from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.engines.postgresql.objects import PostgresObject
+from wilsonsql.engines.postgresql.tables import Partition
 from wilsonsql.lifecycle.steps import Step
-from wilsonsql.options import Role
 from wilsonsql.scores import beta
-from wilsonsql.syntax.names import Name, quote, spell
+from wilsonsql.syntax.names import Name, spell
+
+_KINDS = {"column index": "index", "tally": "schema", objects.TOP: "function"}
 
 
-def definitions(ranking: Ranking) -> dict[str, object]:
-    """What decides each part that a ranking needs, by role, whatever its tables are called."""
-    layout = Layout(ranking)
-    parts: dict[str, object] = {}
-    if has_own_scorer(ranking):
-        parts["function"] = ranking.risk
-    if ranking.tallied:
-        return parts | {"tally": Shape(layout, Name("")).essence}
-    if ranking.score_column:
-        parts |= {"column": layout.score, "column index": layout.index()}
-    return parts | {"index": layout.index()}
+def wanted(layout: PostgresLayout) -> list[PostgresObject]:
+    """The ranking's objects. A function has no SQL here, as it takes seconds to fit one."""
+    roles = {**layout.checksums, **({objects.TOP: objects.TOP} if layout.ranking.half_life else {})}
+    parts = (
+        PostgresObject(_KINDS.get(role, role), layout.name(role), checksum=c)
+        for role, c in roles.items()
+    )
+    return [*parts, PostgresObject("view", layout.target)]
 
 
-def essence(ranking: Ranking) -> object:
-    """Equal for two declarations just if they make the same ranking of the same tables."""
-    return definitions(ranking), Layout(ranking).select(""), ranking.score_column
+def _definitions(layout: PostgresLayout) -> list[str]:
+    definitions = [layout.select(), *map(layout.index, layout.index_roles)]
+    if layout.ranking.tallied:
+        definitions.append(layout.tally.schema(""))
+    if layout.ranking.half_life:
+        definitions.append(layout.tally.top(""))
+    return definitions
+
+
+def generated(layout: PostgresLayout) -> str:
+    """A fitted function differs from machine to machine, so the library's version stands for it."""
+    return digest(_definitions(layout.offline), layout.has_own_scorer and library.latest())
+
+
+def functions(layout: PostgresLayout) -> list[library.Function]:
+    """Those of the library that the ranking calls."""
+    names = library.calls(*_definitions(layout.offline))
+    names |= {"_bayes_exact"} if layout.has_own_scorer else set()
+    return library.named(names | set(library.TALLY_ROUTINES if layout.ranking.tallied else ()))
 
 
 @dataclass(frozen=True)
 class Plan:
-    ranking: Ranking
-    view: Name
-    table: Tree
-    label: str
-    #: The ranking's tables, by the names that the steps should use.
-    sources: Mapping[Role, Name]
-    #: What the database has of this ranking already.
-    parts: Sequence[Part] = ()
-    #: The oids of those parts that serve a view now.
-    live: Collection[int] = ()
+    layout: PostgresLayout
+    #: The ranked table. If it is None, the script checks that it has no partitions.
+    table: Partition | None
     #: Whether the view may exist, with another definition.
-    replace: bool = False
-    #: True if no database was consulted, so the script must look for itself.
-    blind: bool = False
-    generation: int = 0
-    settings: dict[str, str] = field(default_factory=dict)
+    replace: bool
+    #: What the database has that the finished ranking has no use for. None if the script must look.
+    left_over: Sequence[PostgresObject] | None = None
+    #: Whether a function that exists may be of format 1, and must be made again.
+    renews_function: bool = False
+    #: Whether a view without a stamp is the ranking's.
+    adopts: bool = False
     table_size: str | None = None
 
-    @classmethod
-    def without_database(cls, ranking: Ranking, *, replace: bool) -> "Plan":
-        view, table = ranking.view_name, Tree(ranking.table_name)
-        return cls(ranking, view, table, str(view), ranking.tables, replace=replace, blind=True)
-
-    @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.ranking, scorer=self.names.get("function"))
-
-    @cached_property
-    def shape(self) -> Shape | None:
-        return Shape(self.layout, self.names["tally"]) if self.ranking.tallied else None
-
-    @cached_property
-    def checksums(self) -> dict[str, str]:
-        """Of each part that the ranking needs, by role."""
-        identity = self.label, [table.name for table in self.sources.values()], self.generation
-        parts = definitions(self.ranking).items()
-        return {role: marks.checksum(*identity, role, definition) for role, definition in parts}
-
-    @cached_property
-    def names(self) -> dict[str, Name]:
-        """Of each part but the column, by role."""
-        kept = {role: self._kept(role) for role in self.checksums if role != "column"}
-        return {role: part.name if part else self._new_name(role) for role, part in kept.items()}
-
     @property
-    def index_names(self) -> dict[str, Name]:
-        return {role: name for role, name in self.names.items() if role.endswith("index")}
-
-    def _new_name(self, role: str) -> Name:
-        return Name(marks.name_prefix(self.label) + self.checksums[role], self.table.name.schema)
-
-    def _kept(self, role: str) -> Part | None:
-        """The sound part that already does this job."""
-        for part in self.parts:
-            same = part.checksum == self.checksums[role] and part.table.name == self.table.name
-            if same and part.valid:
-                return part
-        return None
-
-    def _is_live(self, role: str) -> bool:
-        """Whether the part is kept, and a `create` that made it has finished."""
-        kept = self._kept(role)
-        return bool(kept and kept.oid in self.live)
+    def _is_offline(self) -> bool:
+        return self.left_over is None
 
     @cached_property
-    def stale(self) -> list[Part]:
-        """What the finished ranking has no use for."""
-        kept = [self._kept(role) for role in self.checksums]
-        # An invalid index under a name that is wanted is rebuilt; so is a partition's.
-        wanted = tuple(name.name for name in self.names.values())
-        return [p for p in self.parts if p not in kept and not p.name.name.startswith(wanted)]
+    def _root(self) -> Partition:
+        return self.table or Partition(self.layout.table_name(), "r")
 
-    def _mark(self, role: str | None = None) -> Mark:
-        options = self.ranking.options()
+    @cached_property
+    def _generated(self) -> str:
+        return generated(self.layout)
+
+    def _stamp(self, role: str | None = None) -> Stamp:
+        layout = self.layout
         if role:
-            return Mark(self.label, self.checksums[role], options, generation=self.generation)
-        checksum = marks.checksum(essence(self.ranking), self.checksums)
-        return Mark(self.label, checksum, options, self.checksums, self.generation, self.settings)
-
-    @cached_property
-    def _column(self) -> str:
-        """The generated column's name until the swap."""
-        assert self.ranking.score_column
-        if kept := self._kept("column"):
-            return kept.name.name
-        taken = any(part.name == Name(self.ranking.score_column) for part in self.parts)
-        return self._new_name("column").name if taken else self.ranking.score_column
+            more = {"checksum": layout.checksums[role]}
+            return Stamp(layout.ranking, layout.label, layout.generation, more=more)
+        return Stamp(
+            layout.ranking,
+            layout.label,
+            layout.generation,
+            self._generated,
+            settings=layout.settings,
+        )
 
     def steps(self, library: Sequence[Step]) -> list[Step]:
-        checks = [self._require_name()]
-        if self.blind and not self.shape and self.table.partitions is None:
-            checks.append(text.block("require_unpartitioned", table=literal(self.table.name.sql)))
-        for role, feed in self.shape.feeds.items() if self.shape and self.blind else ():
-            table, columns = literal(self.sources[role].sql), text.array(feed.reads)
-            checks.append(text.block("require_stored", table=table, columns=columns))
-        steps = [Step("Check that the ranking can be made", tuple(checks), quiet=True), *library]
-        if self.ranking.half_life or "prior_up" in self.ranking.method.parameters:
+        layout = self.layout
+        steps = [*self._check(), *library]
+        if "prior_up" in layout.ranking.method.parameters:
             steps.append(
-                Step("Let every role use the library", (text.block("open_schema"),), quiet=True)
+                Step("Let every role use the library", (text.render("open_library"),), quiet=True)
             )
-        if "function" in self.names and not self._kept("function"):
-            steps.append(self._add_function())
-        if not self.shape:
-            steps += self._build_indexes()
-        elif not self._is_live("tally"):
-            steps += ddl.build(self.shape, self.sources, self._mark("tally"))
-        swap = Step(
-            f"{'Replace' if self.replace else 'Create'} view {self.view}",
-            tuple(self._swap()),
-            decisive=True,
-            locks=self.view.sql if self.replace else self.table.name.sql,
-        )
-        return [*steps, swap, *removal.drop_parts(self.stale)]
+        if layout.scorer and ("function" not in layout.kept or self.renews_function):
+            steps.append(self._function(layout.scorer))
+        steps += self._tally() if layout.ranking.tallied else self._indexes()
+        steps.append(self._view())
+        if self.left_over is None:
+            return steps + [removal.sweep(layout.label)] * self.replace
+        return steps + removal.drop_parts(self.left_over, layout.label)
 
-    def _build_indexes(self) -> list[Step]:
-        steps, table = [], self.table.name
-        if self.ranking.score_column and not self._kept("column"):
-            steps.append(self._add_column())
-        for role, index in self.index_names.items():
-            if not self._kept(role):
-                score = quote(self._column) if role == "column index" else None
-                steps += indexes.build(index.name, self.table, self.layout.index(score))
-        if all(map(self._is_live, self.index_names)):
-            return steps
-        analyze = text.set_lock_timeout(text.AUTOVACUUM_WAIT), f"ANALYZE {table.sql}"
-        return [*steps, Step("Gather statistics on the score", analyze, locks=table.sql)]
-
-    def _add_function(self) -> Step:
-        name, risk = self.names["function"], self.ranking.constant("risk")
-        head, _, rest = beta.score_function("@", risk).partition("\n")[2].partition("$$")
-        body = rest.rpartition("$$")[0]
-        mark = dataclasses.replace(self._mark("function"), body=marks.body_checksum(body))
-        signature = removal.scorer_signature(name)
-        statements = [
-            f"{head.replace('@', name.sql)}$${body}$$",
-            f"COMMENT ON FUNCTION {signature} IS\n  {literal(mark.text())}",
-            f"GRANT EXECUTE ON FUNCTION {signature} TO PUBLIC",
+    def _check(self) -> Iterator[Step]:
+        layout, ranking = self.layout, self.layout.ranking
+        expected = text.stamp_text(self._stamp()).partition(self._generated)
+        stored = [
+            f"({source.oid}, {text.literal(name)})"
+            for role, source in (
+                layout.tally.sources if ranking.tallied and self._is_offline else {}
+            ).items()
+            for name in layout.columns_indexed(role)
         ]
-        # Never replaced: a fit made elsewhere may differ in its last bits from what an index holds.
-        create = text.unless_present(f"to_regprocedure({literal(signature)})", statements)
+        roles = [role for role in layout.index_roles if role not in layout.kept]
+        check = text.render(
+            "check",
+            view=layout.target,
+            stamp=None if self.adopts else PREFIX if self.replace else "".join(expected[:2]),
+            unpartitioned=not (self.table or ranking.tallied) and self._root.name,
+            stored=stored,
+            indexes=[
+                index
+                for role in roles
+                for index in indexes.leaves(layout.name(role).name, self._root)
+            ],
+        )
+        yield Step("Check that the ranking can be made", (check,), quiet=True)
+
+    def _function(self, name: Name) -> Step:
+        risk = self.layout.ranking.constant("risk")
+        definition = beta.score_function(text.relation(name), risk).partition("\n")[2].rstrip(";\n")
+        statement = text.render(
+            "score_function",
+            name=name,
+            arguments=objects.SCORER_ARGUMENTS,
+            definition=definition,
+            renew=self.renews_function,
+            stamp=text.stamp_literal(self._stamp("function")),
+        )
+        undo = Step(f"Drop function {name}", (f"DROP FUNCTION IF EXISTS {text.relation(name)}",))
         title = f"Create function {name}, tuned to risk {risk:g}"
-        return Step(title, (create,), undo=removal.drop_function(name))
+        return Step(title, (statement,), undo=None if "function" in self.layout.kept else undo)
 
-    def _require_name(self) -> str:
-        return text.block(
-            "require_name",
-            view=literal(self.view.sql),
-            mark=literal(marks.PREFIX if self.replace else self._mark().prefix),
+    def _indexes(self) -> Iterator[Step]:
+        layout, table = self.layout, self._root.name
+        kept = layout.kept.get("column")
+        if "column" in layout.checksums and not (kept and kept.name == layout.name("column")):
+            yield self._column()
+        for role in layout.index_roles:
+            index = layout.name(role)
+            if role not in layout.kept:
+                yield from indexes.build(index.name, self._root, layout.index(role))
+            if self.renews_function and (role in layout.kept or self._is_offline):
+                statement = f"REINDEX INDEX CONCURRENTLY {text.relation(index)}"
+                yield Step(
+                    f"Rebuild index {index} on the new function", (statement,), transactional=False
+                )
+        if any(role not in layout.kept for role in layout.index_roles):
+            yield Step("Gather statistics on the score", (f"ANALYZE {text.relation(table)}",))
+
+    def _column(self) -> Step:
+        layout, table, column = self.layout, self._root.name, self.layout.name("column").name
+        aside = objects.part_name(layout.label, layout.checksums["column"])
+        is_taken = any(
+            part.name == Name(column) and part.table == table for part in self.left_over or ()
         )
-
-    def _add_column(self) -> Step:
-        table, mark = self.table.name, self._mark("column")
-        size = f" ({self.table_size})" if self.table_size else ""
-        make_room = ""
-        if self.blind and self.replace:  # the old column goes in the same rewrite
-            old = removal.dropping_column(
-                f"attrelid = {literal(table.sql)}::regclass AND attname = {literal(self._column)}\n"
-                f"    AND starts_with(col_description(attrelid, attnum), {literal(mark.family)})"
-            )
-            make_room = f"\n{old};"
-        add = text.block(
+        statement = text.render(
             "add_column",
-            table=table.sql,
-            table_text=literal(table.sql),
-            column=quote(self._column),
-            column_text=literal(self._column),
-            make_room=make_room,
-            score=self.layout.score,
-            prefix=literal(mark.prefix),
-            mark=literal(mark.text()),
+            table=table,
+            column=column,
+            checksum=layout.checksums["column"],
+            make_room=aside if is_taken or (self.replace and self._is_offline) else None,
+            family=PREFIX,
+            score=layout.values["score"],
+            stamp=text.stamp_literal(self._stamp("column")),
         )
-        drop = f"ALTER TABLE {table.sql} DROP COLUMN IF EXISTS {quote(self._column)}"
+        if "column" in layout.kept:
+            return Step(f"Rename the column to {spell(column)}", (statement,), locks=table.sql)
+        alter = f"ALTER TABLE {text.relation(table)}"
+        undoing = [f"{alter} DROP COLUMN IF EXISTS {text.quote(column)}"]
+        undoing += [f"{alter} RENAME {text.quote(aside)} TO {text.quote(column)}"] * is_taken
+        size = f" ({self.table_size})" if self.table_size else ""
         return Step(
-            f"Add column {spell(self._column)}. This rewrites {table}{size} under an ACCESS "
+            f"Add column {spell(column)}. This rewrites {table}{size} under an ACCESS "
             "EXCLUSIVE lock: reads and writes wait until it is done",
-            (text.displace_autovacuum(table), add),
-            undo=Step(f"Drop column {spell(self._column)}", (drop,), locks=table.sql),
+            (statement,),
+            undo=Step(
+                f"Drop column {spell(column)}",
+                (text.render("briefly", statements=undoing),),
+                locks=table.sql,
+            ),
             locks=table.sql,
         )
 
-    def _swap(self) -> Iterator[str]:
-        table = self.table.name
-        yield self._require_name()
-        if self.shape:
-            yield search_path.adding_types_of(source.sql for source in self.sources.values())
-        for index in self.index_names.values():
-            yield text.block("require_index", index=literal(index.sql), table=literal(table.sql))
-        if self.shape and not self._is_live("tally"):
-            names = {"pending": self.shape.full("pending"), "tally": literal(str(self.shape.name))}
-            yield text.block("require_backfilled", **names)
-        # The view before the table: that is the order in which readers lock them.
-        if self.blind and self.replace:
-            yield removal.retire(self.view, self._define_view(), keep=self.checksums.values())
+    def _tally(self) -> Iterator[Step]:
+        layout, tally = self.layout, self.layout.tally
+        schema = tally.schema(text.stamp_literal(self._stamp("tally")))
+        if "tally" in layout.kept:
+            yield Step(f"Renew the functions and views in schema {layout.name('tally')}", (schema,))
         else:
-            yield from self._define_view()
-        yield from removal.drop_columns(self.stale)
-        column = self.ranking.score_column
-        if "column" in self.checksums and column and self._column != column:
-            yield f"ALTER TABLE {table.sql} RENAME COLUMN {quote(self._column)} TO {quote(column)}"
-        yield f"COMMENT ON VIEW {self.view.sql} IS\n  {literal(self._mark().text())}"
-        for role, index in self.index_names.items():
-            yield f"COMMENT ON INDEX {index.sql} IS\n  {literal(self._mark(role).text())}"
-        if self.shape:
-            yield access.secure(self.shape, self.sources)
-            mark = literal(self._mark("tally").text())
-            yield f"COMMENT ON TABLE {self.shape.full()} IS\n  {mark}"
-
-    def _define_view(self) -> Iterator[str]:
-        view, form = self.view.sql, self.shape or self.layout
-        definition = (
-            f"CREATE OR REPLACE VIEW {view} WITH (security_invoker = true) AS\n"
-            + form.select(self.table.name.sql)
-        )
-        if self.replace:
-            yield text.block(
-                "replace_view",
-                definition=text.dollar_quote(definition, "view"),
-                view=view,
-                view_text=literal(view),
-                columns=text.array(form.columns),
-                drop_top=top.drop(self.view),
+            name = layout.name("tally")
+            part = PostgresObject("schema", name)
+            undo = Step(
+                f"Drop {part} and its triggers",
+                (*removal.retiring([part], layout.label), *removal.sweep(layout.label).statements),
             )
-        else:
-            yield definition
-        if self.blind or not self.replace:
-            tables = text.array((table.sql for table in self.sources.values()), "regclass")
-            yield text.block("copy_grants", tables=tables, view=literal(view))
-        if self.shape and self.shape.half_life:
-            yield from top.place(self.shape, self.view)
-        elif self.replace:
-            yield top.drop(self.view)
+            where = "a private schema" if self._is_offline else f"the private schema {name}"
+            yield Step(f"Create the tally, in {where}", (schema,), undo=undo)
+        yield fill(layout, only_if_stale=not self.renews_function)
+
+    def _view(self) -> Step:
+        layout, ranking, view = self.layout, self.layout.ranking, self.layout.target
+        comments = removal.retiring(self.left_over or (), layout.label)
+        for role in layout.checksums:
+            kept, stamp = layout.kept.get(role), self._stamp(role)
+            if role in layout.index_roles:
+                comments.append(
+                    f"COMMENT ON INDEX {text.relation(layout.name(role))} IS\n  {text.stamp_literal(stamp).replace(chr(10), chr(10) + '  ')}"
+                )
+            elif (
+                kept
+                and role != "tally"
+                and kept.stamp != stamp
+                and not (role == "function" and self.renews_function)
+            ):
+                body = f"\n{objects.text_hash(kept.sql.partition(chr(10))[2])}" * (
+                    role == "function"
+                )
+                comments.append(
+                    f"COMMENT ON {removal.designation(kept, layout.name(role))} IS\n  {text.literal(text.stamp_text(stamp) + body)}"
+                )
+        top_comment = (
+            text.literal(objects.TOP_MARK + self._generated) if ranking.half_life else "''"
+        )
+        statement = text.render(
+            "view",
+            view=view,
+            replace=self.replace,
+            offline=self._is_offline,
+            definition=f"CREATE OR REPLACE VIEW {text.relation(view)} WITH (security_invoker) AS\n{layout.select()}",
+            schema=ranking.tallied and layout.tally.home,
+            indexes=[layout.name(role) for role in layout.index_roles if self._root.kind == "p"],
+            retired=removal.retired(layout.label),
+            keep=list(layout.checksums.values()),
+            comments=comments,
+            columns=[text.literal(name) for name in layout.aliases or layout.columns],
+            top=ranking.half_life and layout.tally.top(top_comment),
+            top_mark=objects.TOP_MARK,
+            top_comment=top_comment,
+            sources=[layout.table_name(role) for role in ranking.tables],
+            apart=view.schema != layout.table_name().schema,
+            stamp=text.stamp_literal(self._stamp()),
+        )
+        title = f"{'Replace' if self.replace else 'Create'} view {view}"
+        return Step(
+            title, (statement,), commit_point=True, locks=view.sql if self.replace else None
+        )
+
+
+def fill(layout: PostgresLayout, *, only_if_stale: bool) -> Step:
+    statement = text.render("tally/fill", home=layout.tally.home, only_if_stale=only_if_stale)
+    title = "Put the triggers in place, then count the rows; reads and writes go on"
+    busiest = layout.table_name("votes" if layout.ranking.votes else "table")
+    return Step(title, (statement,), transactional=False, locks=busiest.sql)
+
+
+def is_of_format_1(stamp: Stamp | None) -> bool:
+    return not stamp or stamp.format < FORMAT

@@ -1,209 +1,191 @@
-"""Holds a change against the live database, and plans it only if it can succeed."""
+"""Refuses a schema on which a ranking could go wrong."""
 
-from contextlib import suppress
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from psycopg import errors
-
-from wilsonsql.declaration.ranking import KEYS, Ranking
-from wilsonsql.engines.postgresql import (
-    catalog,
-    dependants,
-    installer,
-    planner,
-    privileges,
-    rehearsal,
-    removal,
-    status,
-    tables,
-)
-from wilsonsql.engines.postgresql.found import Found, Relation, relation
-from wilsonsql.engines.postgresql.plan import Plan
-from wilsonsql.engines.postgresql.session import Session
-from wilsonsql.engines.postgresql.tally import top
-from wilsonsql.errors import DatabaseError
+from wilsonsql.engines.postgresql import privileges, tables
+from wilsonsql.engines.postgresql.inspection import PostgresRanking
+from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.engines.postgresql.tables import PostgresTable
+from wilsonsql.errors import DatabaseError, nearest
 from wilsonsql.lifecycle import refusals
-from wilsonsql.lifecycle.results import Report
-from wilsonsql.lifecycle.steps import Step
-from wilsonsql.options import Role, flag
-from wilsonsql.syntax import names
+from wilsonsql.lifecycle.results import Report, RunOptions
+from wilsonsql.options import Role
+from wilsonsql.syntax import expressions, names
 from wilsonsql.syntax.names import Name
 
-_FOREIGN_TOP = """
-SELECT count(*) FROM pg_proc JOIN pg_namespace AS n ON n.oid = pronamespace
-WHERE proname = $1 AND nspname = $2
-  AND starts_with(obj_description(pg_proc.oid, 'pg_proc'), $3) IS NOT TRUE
+if TYPE_CHECKING:
+    from wilsonsql.engines.postgresql.session import PostgresSession
+
+_FOREIGN_KEYS = """
+SELECT confrelid AS target,
+       ARRAY(SELECT attname::text FROM unnest(conkey) WITH ORDINALITY AS k (attnum, position)
+             JOIN pg_attribute USING (attnum) WHERE attrelid = $1 ORDER BY position) AS columns
+FROM pg_constraint WHERE conrelid = $1 AND contype = 'f'
+"""
+
+_FUNCTIONS = """
+SELECT p.oid FROM pg_proc AS p JOIN pg_namespace AS n ON n.oid = pronamespace WHERE (proname, nspname) = ($1, $2)
+"""
+
+# PostgreSQL 18 refuses updates to such a table once it has a generated column.
+_PUBLISHED_IN_FULL = """
+SELECT min(pubname) FROM pg_publication_tables JOIN pg_publication AS p USING (pubname)
+  JOIN pg_class AS c ON c.oid = format('%I.%I', schemaname, tablename)::regclass
+WHERE (c.oid = $1 OR c.oid IN (SELECT relid FROM pg_partition_tree($1::oid)))
+  AND EXISTS (
+    SELECT FROM pg_class WHERE relreplident = 'f'
+      AND (oid = c.oid OR oid IN (SELECT relid FROM pg_partition_tree(c.oid))))
+  AND (pubupdate OR pubdelete) AND to_jsonb(p) ->> 'pubgencols' = 'n'
 """
 
 
-def install(session: Session, *, acting: bool) -> list[Step]:
-    """`acting` is false when the steps are for someone else to run, with their own privileges."""
-    installed = installer.inspect(session)
-    steps = installer.install(installed, to_keep=True)
-    if steps and acting:
-        privileges.require_library(session, create=True)
-    return steps + installer.rebuild(session, installed.edited)
-
-
-def uninstall(session: Session) -> list[Step]:
-    installed = installer.inspect(session)
-    if not installed.version:
-        return []
-    if installed.as_extension:
-        raise DatabaseError("The library is an extension here.", "Run: DROP EXTENSION wilsonsql;")
-    dependants.require_library_unused(session)
-    return [installer.uninstall()]
-
-
-def drop(session: Session, found: Found, *, acting: bool) -> list[Step]:
-    if acting:
-        for owned in filter(
-            None, [found.view, *(t for p in found.parts for t in (p.table, *p.sources.values()))]
-        ):
-            privileges.require_owner(session, owned)
-    dependants.require_parts_unused(session, found.parts)
-    if found.view:
-        dependants.require_view_unused(session, found.view)
-    return removal.drop(found)
-
-
-def resolve(session: Session, ranking: Ranking) -> tuple[Ranking, dict[Role, Relation]]:
-    """The ranking with its keys filled in, and its tables."""
-    sources = {role: tables.require(session, name) for role, name in ranking.tables.items()}
-    for field, role in KEYS.items():
-        if role in sources and not getattr(ranking, field):
-            key = tables.primary_key(session, sources[role], flag(field))
-            ranking = ranking.updated({field: [names.spell(name) for name in key]})
-    for role, table in sources.items():
-        if ranking.tallied:
-            tables.require_watchable(session, table)
-        tables.require_columns(table, ranking, role)
-        tables.require_stored(session, table, ranking, role)
-        rehearsal.check_types(session, ranking, table, role)
-    if ranking.tallied:
-        tables.require_unique(session, sources["table"], ranking.key_columns)
-    if ranking.vote_rows:
-        tables.require_reference(
-            session, sources["votes"], ranking.vote_rows.item, sources["table"]
-        )
-    if "prior_table" in sources:
-        tables.require_unique(session, sources["prior_table"], ranking.prior_table_key_columns)
-    return ranking, sources
-
-
-def create(
-    session: Session, ranking: Ranking, *, replace: bool, acting: bool, report: Report
-) -> list[Step]:
-    """Run this in a transaction that is rolled back."""
-    for name in ranking.tables.values() if acting else ():
-        privileges.require_owner(session, tables.require(session, name))
-    ranking, sources = resolve(session, ranking)
-    table = sources["table"]
-    library = _library(session, acting=acting)
-    namesakes = catalog.namesakes(session, ranking.view_name)
-    found = catalog.find(session, ranking.view_name, namesakes)
-    live = found.view if found else None
-    view = live.name if live else _free_name(session, ranking.view_name)
-    health = status.of(session, found) if found and live else None
-    if found and health:
-        same = planner.is_same(session, found, ranking)
-        if same and health.sound:
-            return library
-        if not replace and (not same or health.edited):
-            assert found.ranking
-            raise refusals.needs_replace(found.name, found.ranking, edited=same)
-    if acting:
-        for schema in (view.schema, table.name.schema):
-            privileges.require_create(session, schema)
-        if live:
-            privileges.require_owner(session, live)
-
-    planned = planner.plan(
-        session, ranking, view, sources, found, namesakes, edited=bool(health and health.edited)
-    )
-    dependants.require_parts_unused(session, planned.stale)
-    if ranking.tallied:
-        _check_tally(session, ranking, view, sources, report)
-    else:
-        _check_column(session, planned, table)
-        if not tables.key_is_constrained(session, table, ranking):
-            refusals.check_loose_key(
-                ranking, tables.key_fault(session, table, planned.layout), report
-            )
-    new = rehearse(session, ranking, sources, library, acting=acting)
-    if live and new:
-        old = rehearsal.columns(session, f"SELECT * FROM {live.name.sql}")
-        if old != new[: len(old)]:
-            dependants.require_view_unused(
-                session, live, "The new options change the view's columns. "
-            )
-    return planned.steps(library)
-
-
-def rehearse(
-    session: Session,
-    ranking: Ranking,
-    sources: dict[Role, Relation],
-    library: list[Step],
-    *,
-    acting: bool,
-) -> rehearsal.Columns | None:
-    """Whoever only prints a script may have no right to rehearse it, and gets None."""
-    excused = () if acting else (errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction)
-    with suppress(*excused), session.trial():
-        return rehearsal.rehearse(session, ranking, sources, library)
-    return None
-
-
-def _check_tally(
-    session: Session, ranking: Ranking, view: Name, sources: dict[Role, Relation], report: Report
-) -> None:
-    if ranking.half_life and session.value(
-        _FOREIGN_TOP, ranking.top_function, view.schema, top.MARK
-    ):
+def view_schema(session: "PostgresSession", view: Name, installed: PostgresRanking) -> str:
+    """The schema in which the view is, or would be made."""
+    if installed.view:
+        return installed.view.name.schema or ""
+    schema = view.schema or session.value("SELECT current_schema()")
+    if schema is None:
         raise DatabaseError(
-            f"The name {ranking.top_function} is already taken by a function that wilsonsql "
-            "did not make.",
-            "Choose another name for the ranking.",
+            "The search path has no schema to create the ranking in.",
+            "Name one, as in public.best_comments.",
         )
+    known = session.value("SELECT array_agg(nspname::text) FROM pg_namespace")
+    if schema not in known:
+        guess, spelled = nearest(schema, known), names.spell(schema)
+        fix = (
+            f"Did you mean {names.spell(guess)}?"
+            if guess
+            else f"Create it: CREATE SCHEMA {spelled};"
+        )
+        raise DatabaseError(f"There is no schema {spelled}.", fix)
+    return str(schema)
+
+
+def check(
+    session: "PostgresSession",
+    layout: PostgresLayout,
+    installed: PostgresRanking,
+    options: RunOptions,
+) -> None:
+    ranking, sources = layout.ranking, layout.sources
+    view = Name(ranking.view_name.name, view_schema(session, ranking.view_name, installed))
+    if not options.dry_run:
+        for owned in [*(table.name for table in sources.values()), *[view] * bool(installed.view)]:
+            privileges.require_owner(session, owned)
+        for schema in (view.schema, sources["table"].name.schema):
+            privileges.require_create(session, schema)
+    if not installed.view:
+        holder = session.table(ranking.view_name)
+        if holder or session.value(
+            "SELECT count(*) FROM pg_type JOIN pg_namespace AS n ON n.oid = typnamespace WHERE (typname, nspname) = ($1, $2)",
+            view.name,
+            view.schema,
+        ):
+            what = tables.KINDS.get(holder.kind, "an object") if holder else "a type"
+            raise refusals.name_taken(ranking.view_name, what)
     for role, table in sources.items():
-        secured = session.value("SELECT relrowsecurity FROM pg_class WHERE oid = $1", table.oid)
-        if role != "table" and secured and not ranking.show_totals:
+        _require_stored(layout, role, table)
+        if remote := next((each.name for each in table.root.tree() if each.kind == "f"), None):
+            raise DatabaseError(
+                f"The partition {remote} is a foreign table, which can have no index or triggers.",
+                "Rank the local partitions one by one, or use `wilsonsql query`.",
+            )
+    if ranking.half_life:
+        ours = [part.oid for part in installed.parts]
+        if any(
+            oid not in ours
+            for (oid,) in session.rows(_FUNCTIONS, ranking.top_function, view.schema)
+        ):
+            raise refusals.name_taken(ranking.top_function, "a function")
+    if ranking.tallied:
+        _check_tally(session, layout, options.report)
+    elif ranking.score_column:
+        _check_column(session, ranking.score_column, sources["table"], installed)
+
+
+def _require_stored(layout: PostgresLayout, role: Role, table: PostgresTable) -> None:
+    for option, node in layout.ranking.indexed(role):
+        for column in table.virtual.keys() & expressions.columns_of([node]):
+            raise DatabaseError(
+                f"{option}: {names.spell(column)} is a virtual generated column, which neither "
+                "an index nor a trigger can read.",
+                f"Write its expression in its place: {table.virtual[column]}",
+            )
+
+
+def _check_column(
+    session: "PostgresSession", column: str, table: PostgresTable, installed: PostgresRanking
+) -> None:
+    if table.has(column) and (table.oid, column) not in [
+        (p.oid, p.name.name) for p in installed.parts
+    ]:
+        raise refusals.column_taken(column, table.short)
+    if table.kind == "m":
+        raise DatabaseError(
+            f"{table.short} is a materialized view, which cannot have a generated column.",
+            "Leave out --column: the index serves the order without it.",
+        )
+    if publication := session.value(_PUBLISHED_IN_FULL, table.oid):
+        raise DatabaseError(
+            f"Publication {publication} sends {table.short} with REPLICA IDENTITY FULL. With a "
+            "generated column, PostgreSQL would refuse every update of the table.",
+            "Leave out --column, or first run: ALTER PUBLICATION "
+            f"{names.spell(publication)} SET (publish_generated_columns = stored);",
+        )
+
+
+def _check_tally(session: "PostgresSession", layout: PostgresLayout, report: Report) -> None:
+    ranking, sources = layout.ranking, layout.sources
+    # Before these, PL/pgSQL ends a statement at the first semicolon inside BEGIN ATOMIC.
+    if (version := session.connection.info.server_version) < 150006 or version in (160000, 160001):
+        raise DatabaseError("A tally needs PostgreSQL 15.6, 16.2 or later.", "Update the server.")
+    for role, table in sources.items():
+        require_countable(session, table)
+        if role != "table" and table.has_row_security and not ranking.show_totals:
             report(
                 f"Note: {table.short} has row security, so roles that are subject to it may not "
                 "read the ranking. --show-totals lets them see totals of the rows it hides."
             )
+    _require_unique(sources["table"], ranking.key_columns)
+    if ranking.prior_table:
+        _require_unique(sources["prior_table"], ranking.prior_table_key_columns)
+    if ranking.vote_rows:
+        _require_reference(session, sources["votes"], ranking.vote_rows.item, sources["table"])
 
 
-def _library(session: Session, *, acting: bool) -> list[Step]:
-    installed = installer.inspect(session)
-    if installed.edited:
+def require_countable(session: "PostgresSession", table: PostgresTable) -> None:
+    """Triggers must see every write, and the owner every row."""
+    if table.kind == "m" or table.inherits:
+        what = "inherits from another table" if table.inherits else "is a materialized view"
         raise DatabaseError(
-            f"The library's function wilsonsql.{installed.edited[0].signature} has been edited.",
-            "`wilsonsql install` restores it.",
+            f"{table.short} {what}, so triggers would miss its changes.",
+            "Name an ordinary table, or a partitioned one whose rows are all local.",
         )
-    steps = installer.install(installed)
-    if acting:
-        privileges.require_library(session, create=bool(steps))
-    return steps
-
-
-def _free_name(session: Session, wanted: Name) -> Name:
-    view = Name(wanted.name, tables.require_schema(session, wanted.schema))
-    holder = relation(session, wanted)
-    if holder or session.value("SELECT to_regtype($1)", view.sql):
-        what = tables.KINDS.get(holder.kind, "an object") if holder else "a type"
+    if session.value("SELECT row_security_active($1::oid)", table.oid):
         raise DatabaseError(
-            f"The name {wanted} is already taken by {what} that wilsonsql did not make.",
-            "Choose another name for the ranking.",
+            f"Row security hides rows of {table.short} from this role, so a tally would be wrong.",
+            "Connect as a role that sees every row, such as one with BYPASSRLS.",
         )
-    return view
 
 
-def _check_column(session: Session, planned: Plan, table: Relation) -> None:
-    column = planned.ranking.score_column
-    if column is None:
-        return
-    ours = [part.name.name for part in planned.parts if part.table == table]
-    if column in table.columns and column not in ours:
-        raise refusals.column_taken(column, table.short)
-    tables.require_room_for_column(session, table)
+def _require_unique(table: PostgresTable, key: Sequence[str]) -> None:
+    if not table.is_unique(key):
+        columns = ", ".join(map(names.spell, key))
+        raise DatabaseError(
+            f"Nothing keeps ({columns}) unique in {table.short}, and a tally needs that.",
+            f"First run: CREATE UNIQUE INDEX CONCURRENTLY ON {table.short} ({columns});",
+        )
+
+
+def _require_reference(
+    session: "PostgresSession", votes: PostgresTable, item: Sequence[str], items: PostgresTable
+) -> None:
+    """Catches an --item that the votes' own foreign keys show to be the wrong column."""
+    keys = session.rows(_FOREIGN_KEYS, votes.oid)
+    right = [key.columns for key in keys if key.target == items.oid]
+    if right and list(item) not in right and any(key.columns == list(item) for key in keys):
+        raise DatabaseError(
+            f"--item {','.join(item)} refers to another table than {items.short}.",
+            f"Did you mean --item {','.join(map(names.spell, right[0]))}?",
+        )

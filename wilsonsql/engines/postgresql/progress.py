@@ -4,63 +4,64 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
 
 import psycopg
 
-from wilsonsql.engines.postgresql.session import Session
+from wilsonsql.engines.postgresql.connection import Connection
 from wilsonsql.lifecycle.results import Report, silent
 
 _ACTIVITY = """
-SELECT p.phase, pg_blocking_pids($1) AS blockers,
+SELECT p.phase, pg_blocking_pids($1) AS blockers, wait_event = 'PgSleep' AS is_pausing,
        coalesce(100 * p.tuples_done / nullif(p.tuples_total, 0),
                 100 * p.blocks_done / nullif(p.blocks_total, 0)) AS percent
-FROM (SELECT) AS always LEFT JOIN pg_stat_progress_create_index AS p ON p.pid = $1
+FROM pg_stat_activity LEFT JOIN pg_stat_progress_create_index AS p USING (pid) WHERE pid = $1
+"""
+
+_HOLDERS = """
+SELECT string_agg(DISTINCT pid::text, ', ') FROM pg_locks
+WHERE relation = to_regclass($1) AND granted AND pid NOT IN (pg_backend_pid(), $2)
+  AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 """
 
 
+def awaited(connection: Connection, relation: str | None, waiter: int = 0) -> str:
+    pids = relation and connection.value(_HOLDERS, relation, waiter)
+    return f"a lock on {relation}, held by pid {pids}" if pids else "a lock"
+
+
 @contextmanager
-def watch(session: Session, report: Report) -> Iterator[None]:
+def watch(connection: Connection, report: Report, relation: str | None) -> Iterator[None]:
     """While the block runs, report after a second, and then less and less often."""
     if report is silent:
         yield
         return
-    done = threading.Event()
-    said: list[str] = []
+    done, pid = threading.Event(), connection.connection.info.backend_pid
 
-    def hear(notice: psycopg.errors.Diagnostic) -> None:
-        if notice.severity_nonlocalized == "INFO":
-            said[:] = [notice.message_primary or ""]
+    def keep_watch() -> None:
+        start, observer = time.monotonic(), None
+        with ExitStack() as stack:
+            while not done.wait(min(max((time.monotonic() - start) / 4, 1), 30)):
+                activity = None
+                # With no second connection to be had, the elapsed time is still worth showing.
+                with suppress(psycopg.Error):
+                    observer = observer or Connection(stack.enter_context(connection.twin()))
+                    activity = _describe(observer, pid, relation)
+                report(f"  {time.monotonic() - start:.0f} s: {activity or 'working'}")
 
-    session.connection.add_notice_handler(hear)
-    pid = session.connection.info.backend_pid
-    watcher = threading.Thread(target=_watch, args=(session, pid, report, done, said), daemon=True)
+    watcher = threading.Thread(target=keep_watch, daemon=True)
     watcher.start()
     try:
         yield
     finally:
         done.set()
         watcher.join()
-        session.connection.remove_notice_handler(hear)
 
 
-def _watch(
-    session: Session, pid: int, report: Report, done: threading.Event, said: list[str]
-) -> None:
-    start = time.monotonic()
-    observer = None
-    with ExitStack() as stack:
-        while not done.wait(min(max((time.monotonic() - start) / 4, 1), 30)):
-            activity = None
-            # With no second connection to be had, the elapsed time is still worth showing.
-            with suppress(psycopg.Error):
-                observer = observer or Session(stack.enter_context(session.twin()))
-                activity = _describe(observer, pid)
-            report(f"  {time.monotonic() - start:.0f} s: {activity or ''.join(said) or 'working'}")
-
-
-def _describe(observer: Session, pid: int) -> Any:
-    [row] = observer.rows(_ACTIVITY, pid)
-    if row.blockers:
-        return f"waiting for the transaction of pid {', '.join(map(str, row.blockers))} to end"
-    return row.phase if row.percent is None else f"{row.phase}, {row.percent}%"
+def _describe(observer: Connection, pid: int, relation: str | None) -> str | None:
+    for row in observer.rows(_ACTIVITY, pid):
+        if row.blockers:
+            return f"waiting for the transaction of pid {', '.join(map(str, row.blockers))} to end"
+        if row.is_pausing:
+            return f"waiting for {awaited(observer, relation, pid)}, and letting others go first"
+        return row.phase if row.percent is None else f"{row.phase}, {row.percent}%"
+    return None

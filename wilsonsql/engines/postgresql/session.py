@@ -1,150 +1,244 @@
-"""Talking to PostgreSQL through a connection, and explaining its errors."""
+"""What the commands need of a connection to PostgreSQL."""
 
-from collections.abc import Iterator, Mapping
+import itertools
+import json
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 import psycopg
 from psycopg import errors
-from psycopg.adapt import Loader
-from psycopg.pq import TransactionStatus
-from psycopg.rows import namedtuple_row, tuple_row
+from psycopg.abc import Buffer
+from psycopg.types import datetime as loaders
+from sqlglot import exp
 
-from wilsonsql.engines.postgresql import urls
+from wilsonsql.declaration.stamp import Stamp
+from wilsonsql.declaration.tables import Category, Column, Table
+from wilsonsql.engines.postgresql import catalog, progress, tables, text
+from wilsonsql.engines.postgresql.connection import Connection, explain, in_autocommit
+from wilsonsql.engines.postgresql.inspection import PostgresRanking
 from wilsonsql.errors import DatabaseError, UsageError
+from wilsonsql.lifecycle.objects import InstalledRanking
+from wilsonsql.lifecycle.results import RunOptions
+from wilsonsql.lifecycle.session import Session
+from wilsonsql.lifecycle.steps import Step
+from wilsonsql.options import Kind
+from wilsonsql.syntax import dialects
+from wilsonsql.syntax.names import Name
 
-#: A libpq URL or connection string, or an open connection.
-Database = str | psycopg.Connection[Any]
+T = TypeVar("T")
 
-OLDEST_SERVER = 15
+_ADVISORY_LOCK = 0x77696C736F6E0001  # "wilson", 1
 
-_ADVICE: dict[type[psycopg.Error], str] = {
-    errors.InsufficientPrivilege: "Connect as a role that has this privilege, or have it granted.",
-    errors.ReadOnlySqlTransaction: "Connect to the primary server, in a session that may write.",
-    errors.QueryCanceled: (
-        "Run the command again. If statement_timeout ended it, lift that first: "
-        "PGOPTIONS='-c statement_timeout=0'."
-    ),
-    errors.LockNotAvailable: "Another session holds a lock. Run the command again when it is done.",
-    errors.DeadlockDetected: "Run the command again.",
-    errors.SerializationFailure: "Run the command again. If a standby ended it, use the primary.",
-    errors.DependentObjectsStillExist: "Drop those objects first.",
-    psycopg.DataError: "An expression fails on some row. Mend the row, or guard the expression.",
+_TABLES = """
+SELECT relname, CASE WHEN NOT pg_table_is_visible(c.oid) THEN nspname END
+FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
+WHERE relkind IN ('r', 'p', 'm') AND nspname !~ '^pg_|^information_schema$|^wilsonsql_'
+"""
+
+# Without its schema on the path, `=` on citext silently means `=` on text.
+_EXTEND_PATH = """
+SELECT set_config('search_path', concat_ws(', ', nullif(current_setting('search_path'), ''),
+  string_agg(DISTINCT used.schema, ', ')), true)
+FROM pg_rewrite AS r JOIN pg_depend ON classid = r.tableoid AND objid = r.oid,
+  pg_identify_object(refclassid, refobjid, 0) AS used
+WHERE ev_class IN (SELECT $1::oid UNION SELECT oid FROM pg_class WHERE relnamespace = $2 AND relkind = 'v')
+  AND refclassid IN ('pg_operator'::regclass, 'pg_proc'::regclass, 'pg_type'::regclass)
+  AND used.schema !~ '^(pg_catalog$|wilsonsql)'
+"""
+
+_AS_SORT_KEY = "{0}::text, or for an enum, CASE {0} WHEN 'gold' THEN 2 ELSE 1 END"
+_CONVERSIONS = {
+    (Kind.NUMBER, "text"): "CASE WHEN {0} ~ '^[0-9]{{1,18}}$' THEN {0}::bigint END",
+    (Kind.NUMBER, "boolean"): "({0})::integer",
+    (Kind.TIME, "number"): "to_timestamp({0})",
+    (Kind.CONDITION, "number"): "{0} <> 0",
 }
 
 
-class Session:
-    def __init__(self, connection: psycopg.Connection[Any]) -> None:
-        self.connection = connection
+@contextmanager
+def connect(db: Any) -> Iterator["PostgresSession"]:
+    with in_autocommit(db) as connection:
+        yield PostgresSession(connection)
 
-    def execute(
-        self, sql: str, *parameters: object, loaders: Mapping[str, type[Loader]] = {}
-    ) -> psycopg.RawCursor[Any]:
-        """Run SQL whose parameters are `$1`, `$2`… A `%` in it means nothing special."""
-        cursor = psycopg.RawCursor(self.connection, row_factory=tuple_row)
-        for type_, loader in loaders.items():
-            cursor.adapters.register_loader(type_, loader)
-        # A pooler in transaction mode loses prepared statements.
-        return cursor.execute(sql, parameters or None, prepare=False)
 
-    def rows(self, sql: str, *parameters: object) -> list[Any]:
-        """The result, as named tuples."""
-        cursor = self.execute(sql, *parameters)
-        cursor.row_factory = namedtuple_row
-        return cursor.fetchall()
+class PostgresSession(Connection, Session):
+    errors = (psycopg.ProgrammingError, psycopg.DataError, psycopg.NotSupportedError)
+    categories: ClassVar[Mapping[Kind, tuple[Category, ...]]] = {
+        **Session.categories,
+        Kind.CONDITION: ("boolean",),
+        Kind.SORT_KEY: ("number", "text", "time", "instant", "boolean", "sortable"),
+    }
 
-    def value(self, sql: str, *parameters: object) -> Any:
-        """The first column of the first row, or None."""
-        row = self.execute(sql, *parameters).fetchone()
-        return row and row[0]
+    def table(self, name: Name) -> tables.PostgresTable | None:
+        return tables.read(self, name)
 
-    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
-        """The result, a batch in memory at a time. Needs a transaction."""
-        # In binary, a `real` arrives as the value that the server computes with.
-        with psycopg.RawServerCursor(self.connection, "wilsonsql", row_factory=tuple_row) as cursor:
-            cursor.itersize = 10_000
-            self.set("cursor_tuple_fraction", "1")
-            yield from cursor.execute(sql, binary=True)
+    def table_names(self, schema: str | None) -> Sequence[Name]:
+        return list(itertools.starmap(Name, self.execute(_TABLES)))
 
-    def set(self, setting: str, value: str) -> None:
-        """Change a setting until the transaction ends."""
-        self.execute("SELECT set_config($1, $2, true)", setting, value)
+    def with_partitions(self, table: Name) -> Sequence[Name]:
+        found = self.table(table)
+        return [each.name for each in found.root.tree()] if found else []
 
-    @property
-    def in_transaction(self) -> bool:
-        return self.connection.info.transaction_status != TransactionStatus.IDLE
+    def columns_of(self, query: str) -> list[tuple[str, int]]:
+        """The name of each, and the oid of its type."""
+        description = self.execute(f"SELECT * FROM ({query}) AS q LIMIT 0").description or []
+        return [(column.name, column.type_code) for column in description]
 
-    @contextmanager
-    def trial(self) -> Iterator[None]:
-        """A transaction or savepoint that is always rolled back."""
-        with self.connection.transaction(force_rollback=True):
-            yield
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        """A trial that cannot write."""
-        with self.trial():
-            self.execute("SET TRANSACTION READ ONLY")
-            yield
-
-    @contextmanager
-    def stopping_with_client(self) -> Iterator[None]:
-        """If this process is killed, its statement ends too, and gives up its locks."""
-        change = "SELECT set_config('client_connection_check_interval', $1, false)"
-        before = self.value("SHOW client_connection_check_interval")
-        with suppress(errors.InvalidParameterValue):  # a server on Windows cannot tell
-            self.execute(change, "1s")
+    def type_of(self, table: Table, node: exp.Expr, *, indexed: bool) -> Column:
+        """Whether an index can hold it is left to the trial run."""
+        row = f"(SELECT (NULL::{table.name.sql}).*) AS r"  # which takes no privilege on the table
         try:
+            with self.trial():
+                [(_, oid)] = self.columns_of(f"SELECT {dialects.render(node)} FROM {row}")
+        except errors.InsufficientPrivilege as error:
+            raise explain(error, self.connection) from error
+        return tables.typed("", self.value("SELECT format_type($1::oid, NULL)", oid))
+
+    def conversion(self, kind: Kind, type_: Column, shown: str) -> str:
+        key = Kind.NUMBER if kind is Kind.COUNT else kind, type_.category
+        example = _CONVERSIONS.get(key, _AS_SORT_KEY * (kind is Kind.SORT_KEY)).format(shown)
+        return f"Name another column, or convert it{': ' + example if example else '.'}"
+
+    def rankings(self) -> list[InstalledRanking]:
+        with self.reading():
+            return list(catalog.rankings(self))
+
+    def find(self, view: Name, ranked: Name | None = None) -> PostgresRanking:
+        with self.reading():
+            return catalog.find(self, view, ranked)
+
+    def stamp_of(self, view: Name) -> Stamp | None:
+        return catalog.stamp_of(self, view)
+
+    def imitate(self, ask: Callable[[str], Any]) -> None:
+        self.execute("SELECT set_config('search_path', $1, false)", ask("SHOW search_path"))
+
+    @contextmanager
+    def reading(self, installed: InstalledRanking | None = None) -> Iterator[None]:
+        isolation = "" if self.in_transaction else "ISOLATION LEVEL REPEATABLE READ, "
+        with self.trial():
+            # Below 1, a score is rounded and is no page cursor. JIT takes longer than it saves.
+            self.execute(
+                f"SET TRANSACTION {isolation}READ ONLY; SET LOCAL extra_float_digits = 1; SET LOCAL jit = off"
+            )
+            if isinstance(installed, PostgresRanking):
+                self._adopt_settings(installed)
+            yield
+
+    def _adopt_settings(self, installed: PostgresRanking) -> None:
+        """Read the ranking's literals and operators as `create` did."""
+        settings = installed.stamp.settings if installed.stamp else {}
+        for setting in settings.keys() & {"TimeZone", "DateStyle"}:
+            self.set(setting, settings[setting])
+        if view := installed.view:
+            self.execute(_EXTEND_PATH, view.oid, installed.tally.oid if installed.tally else 0)
+
+    def plan_alike(self, actual: str, wanted: str, installed: PostgresRanking) -> bool:
+        """Compares two queries by their plans. A role that may not plan them is told that they are."""
+
+        def plan(query: str) -> str:
+            sql = f"EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) SELECT * FROM ({query}) AS q"
+            # A cast that was implicit when a view was made is explicit once it has been dumped.
+            casts = r"[()]|::(?:smallint|integer|bigint|numeric|double precision)"
+            return re.sub(casts, "", json.dumps(self.value(sql)[0]["Plan"]))
+
+        try:
+            with self.reading(installed):
+                return plan(actual) == plan(wanted)
+        except self.errors as error:
+            return isinstance(error, errors.InsufficientPrivilege)
+
+    def page(self, query: str, within: Sequence[object], parents: Sequence[str]) -> list[Any]:
+        self.execute("SET LOCAL DateStyle = ISO")  # psycopg reads no other style with a zone
+        try:
+            return self.execute(query, *within, loaders=_LENIENT).fetchall()
+        except psycopg.DataError as error:
+            if not within:
+                raise
+            raise UsageError(
+                f"--within: {error.diag.message_primary}.", f"Give a value of {', '.join(parents)}."
+            ) from error
+
+    @contextmanager
+    def changing(self, options: RunOptions) -> Iterator[None]:
+        """Two concurrent index builds can deadlock, so commands take turns."""
+        if self.in_transaction:
+            raise UsageError(
+                "The connection is in a transaction, and this change runs in several of its own.",
+                "Commit or roll back first.",
+            )
+        # Behind a pooler the lock would stay with a server session that is no longer ours.
+        if self.value("SELECT pg_backend_pid()") != self.connection.info.backend_pid:
+            yield
+            return
+        # Polled, because a session that waits inside a query holds up the other's index build.
+        for attempt in itertools.count():
+            if self.value("SELECT pg_try_advisory_lock($1)", _ADVISORY_LOCK):
+                break
+            if attempt == 5:
+                options.report("Waiting for another wilsonsql command to finish")
+            time.sleep(0.2)
+        # If this process is killed, its statement ends too, and gives up its locks.
+        checking = "SELECT set_config('client_connection_check_interval', $1, false)"
+        before = self.value("SHOW client_connection_check_interval")
+        try:
+            with suppress(errors.InvalidParameterValue):  # a server on Windows cannot tell
+                self.execute(checking, "1s")
             yield
         finally:
             with suppress(psycopg.Error):
-                self.execute(change, before)
+                self.execute(checking, before)
+                self.execute("SELECT pg_advisory_unlock($1)", _ADVISORY_LOCK)
 
-    def twin(self) -> psycopg.Connection[Any]:
-        """A second connection to the same database."""
-        info = self.connection.info
-        return psycopg.connect(
-            info.dsn, password=info.password or None, autocommit=True, connect_timeout=3
-        )
+    def planning(self, plan: Callable[[], T], options: RunOptions) -> T:
+        """It takes no lock that a reader or a writer would wait for."""
+        with self._giving_up(None, options), self.trial():
+            self.execute(f"SET LOCAL lock_timeout = {text.patience(options.locks)}")
+            return plan()
 
+    def run(self, step: Step, options: RunOptions, leaves_traces: Callable[[], None]) -> None:
+        statements = [text.with_locks(sql, options.locks) for sql in step.statements]
+        # The watcher stops after the commit, so that no lock is held while it does.
+        with self._giving_up(step.locks, options), progress.watch(self, options.report, step.locks):
+            if not step.transactional:
+                leaves_traces()
+                for statement in statements:
+                    self.execute(statement)
+                return
+            with self.connection.transaction():
+                # If we are suspended or cut off, the server takes back the step's locks.
+                self.execute("SET LOCAL idle_in_transaction_session_timeout = '30s'")
+                for statement in statements:
+                    self.execute(statement)
+                leaves_traces()
 
-@contextmanager
-def connect(db: Database) -> Iterator[Session]:
-    """A session in autocommit. A caller's connection is left open and as it was found."""
-    connection = urls.connect(db) if isinstance(db, str) else db
-    if connection.closed:
-        raise UsageError("The connection is closed.", "Pass an open connection, or a URL.")
-    session = Session(connection)
-    switch = not connection.autocommit and not session.in_transaction
-    try:
-        if connection.info.server_version < OLDEST_SERVER * 10_000:
+    @contextmanager
+    def _giving_up(self, relation: str | None, options: RunOptions) -> Iterator[None]:
+        try:
+            yield
+        except (errors.LockNotAvailable, errors.DeadlockDetected) as error:
             raise DatabaseError(
-                f"This server is PostgreSQL {connection.info.server_version // 10_000}; "
-                f"wilsonsql needs {OLDEST_SERVER} or later.",
-                "Upgrade it, or use `wilsonsql query`, which installs nothing.",
-            )
-        if switch:
-            connection.autocommit = True
-        yield session
-    except psycopg.Error as error:
-        raise explain(error, connection) from error
-    finally:
-        if isinstance(db, str):
-            connection.close()
-        elif switch and not session.in_transaction:
-            connection.autocommit = False
+                f"Gave up after {options.locks.patience:g} s of waiting for {progress.awaited(self, relation)}.",
+                "Run the command again when that transaction has ended, or raise --lock-patience.",
+            ) from error
 
 
-def explain(error: psycopg.Error, connection: psycopg.Connection[Any]) -> DatabaseError:
-    said = error.diag.message_primary or str(error).strip().splitlines()[0]
-    if connection.closed:
-        return DatabaseError(
-            f"The connection to the server was lost: {said}",
-            "Run the command again: it goes on from where it stopped.",
-        )
-    cause = "\n".join(filter(None, [f"PostgreSQL says: {said}", error.diag.message_detail]))
-    advice = next((fix for kind, fix in _ADVICE.items() if isinstance(error, kind)), "")
-    if isinstance(error, errors.InsufficientPrivilege):
-        advice = error.diag.message_hint or advice
-    ours = isinstance(error, errors.RaiseException)
-    return DatabaseError(said if ours else cause, advice or error.diag.message_hint or "")
+def _lenient(base: Any) -> Any:
+    class Loader(base):  # type: ignore[misc]
+        def load(self, data: Buffer) -> Any:
+            try:
+                return super().load(data)
+            except psycopg.DataError:  # such as infinity, which Python's dates lack
+                return bytes(data).decode()
+
+    return Loader
+
+
+_LENIENT = {
+    "date": _lenient(loaders.DateLoader),
+    "timestamp": _lenient(loaders.TimestampLoader),
+    "timestamptz": _lenient(loaders.TimestamptzLoader),
+}

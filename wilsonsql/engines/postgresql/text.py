@@ -1,114 +1,117 @@
-"""Writing PostgreSQL's literals, blocks and scripts."""
+"""Writing users' text into PostgreSQL's SQL.
 
-import itertools
+A string or a name never holds a line break or a dollar quote as such: those are written as escapes.
+So a template may indent whatever it is given, and put it in any dollar-quoted body.
+"""
+
+import re
 import textwrap
-from collections.abc import Iterable
-from functools import cache
-from string import Template
+from typing import Any
 
-from psycopg import sql
-
-from wilsonsql import resources
-from wilsonsql.lifecycle.steps import Locks, Step
+from wilsonsql.declaration.stamp import Stamp
+from wilsonsql.lifecycle.steps import Locks
+from wilsonsql.syntax import names, templates
 from wilsonsql.syntax.names import Name
 
-#: Autovacuum gives up its lock only to a session that has waited for `deadlock_timeout`, a second
-#: by default. Waiting for that same lock holds up no reader or writer.
-AUTOVACUUM_WAIT = 5
+#: The words that need quotes as a column's or a variable's name, in SQL or in PL/pgSQL.
+_KEYWORDS = """
+all analyse analyze and any array as asc asymmetric authorization begin between bigint binary bit
+boolean both by case cast char character check coalesce collate collation column concurrently
+constraint create cross current_catalog current_date current_role current_schema current_time
+current_timestamp current_user dec decimal declare default deferrable desc distinct do else end
+except execute exists extract false fetch float for foreach foreign freeze from full grant greatest
+group grouping having if ilike import in initially inner inout insert int integer intersect interval
+into is isnull join json json_array json_arrayagg json_exists json_object json_objectagg json_query
+json_scalar json_serialize json_table json_value lateral leading least left like limit localtime
+localtimestamp loop merge merge_action national natural nchar none normalize not notnull null nullif
+numeric offset on only or order out outer overlaps overlay placing position precision primary real
+references returning right row select session_user setof similar smallint some strict substring
+symmetric system_user table tablesample then time timestamp to trailing treat trim true union unique
+user using values varchar variadic verbose when where while window with xmlattributes xmlconcat
+xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable
+"""
+KEYWORDS = frozenset(_KEYWORDS.split())
+
+_TOKEN = re.compile(
+    r"""\b(?P<escaped>[Ee]'(?:[^'\\]|\\.|'')*')|\b(?P<unicode>U&'(?:[^']|'')*')"""
+    r"""|(?P<string>'(?:[^']|'')*')|(?P<name>"(?:[^"]|"")*"|[\w$]*\$[\w$]*)""",
+    re.DOTALL,
+)
+_UNSAFE = re.compile(r"\$\w*\$|[\x00-\x1f\x7f\x85\u2028\u2029]")
+_TO_ESCAPE = re.compile(r"[$\x00-\x1f\x7f\x85\u2028\u2029]")
 
 
-def literal(value: object) -> str:
-    return sql.quote(value).strip()
+def escaped(sql: str) -> str:
+    """The same SQL, with each string or name that needs it written in escapes."""
+
+    def rewrite(match: re.Match[str]) -> str:
+        token, kind = match[0], match.lastgroup
+        if not _UNSAFE.search(token):
+            return token
+        if kind in ("string", "name"):
+            token = token.replace("\\", "\\\\")
+        if kind == "name":
+            token = "U&" + (token if token[0] == '"' else names.quote(names.fold(token)))
+        lead = "\\u" if kind in ("string", "escaped") else "\\"
+        return "E" * (kind == "string") + _TO_ESCAPE.sub(lambda c: f"{lead}{ord(c[0]):04x}", token)
+
+    return _TOKEN.sub(rewrite, sql)
 
 
-def dollar_quote(body: str, tag: str = "wilsonsql") -> str:
-    tags = (f"${tag}{n or ''}$" for n in itertools.count())
-    delimiter = next(t for t in tags if t[:-1] not in body)
-    return f"{delimiter}\n{body}\n{delimiter}"
+def literal(text: str) -> str:
+    return escaped("'" + text.replace("'", "''") + "'")
 
 
-def indent(text: str, depth: int = 2) -> str:
-    """For our own SQL only: it would change a user's string that spans lines."""
-    return textwrap.indent(text, " " * depth)
+def stamp_text(stamp: Stamp) -> str:
+    """As it is stored. JSON has its own escape for a dollar sign."""
+    return stamp.text().replace("$", "\\u0024")
 
 
-class _Template(Template):
-    delimiter = "@"
-
-
-@cache
-def _template(name: str) -> Template:
-    path = resources.SQL / ("" if "/" in name else "steps") / f"{name}.sql"
-    return _Template(resources.read_sql(path)[1])
-
-
-def fragment(file: str, /, **values: object) -> str:
-    """A file of `sql/steps/` (or `sql/folder/file`), with SQL in place of each `@name`."""
-    return _template(file).substitute(values)
-
-
-def block(file: str, /, **values: object) -> str:
-    return "DO " + dollar_quote(fragment(file, **values))
-
-
-def unless_present(lookup: str, statements: Iterable[str]) -> str:
-    """Runs the statements only if the SQL `lookup` finds nothing."""
-    return block("unless_present", lookup=lookup, statements=_in_plpgsql(statements))
-
-
-def array(values: Iterable[str], type_: str = "text") -> str:
-    return f"ARRAY[{', '.join(map(literal, values))}]::{type_}[]"
-
-
-def set_lock_timeout(seconds: float) -> str:
-    return f"SET LOCAL lock_timeout = '{max(round(seconds * 1000), 1)}ms'"
-
-
-def displace_autovacuum(table: Name) -> str:
-    """To come before a stronger lock on the table, which may be waited for only briefly."""
-    return block("displace_autovacuum", table=table.sql, patience=set_lock_timeout(AUTOVACUUM_WAIT))
-
-
-def remark(text: str) -> str:
-    return "-- " + " ".join(text.split())
-
-
-def self_contained(step: Step, locks: Locks) -> Step:
-    """The step as statements that run outside any transaction, and retry by themselves."""
-    if not step.transactional:
-        return step
-    statement = block(
-        "retry",
-        patience=literal(f"{min(locks.patience, 999_999):g} seconds"),
-        timeout=set_lock_timeout(locks.timeout),
-        statements=_in_plpgsql(step.statements),
+def stamp_literal(stamp: Stamp) -> str:
+    """One string, over several lines."""
+    pieces = textwrap.wrap(
+        stamp_text(stamp), 88, drop_whitespace=False, break_long_words=False, break_on_hyphens=False
     )
-    return Step(step.title, (statement,), transactional=False)
+    return "\n".join(map(literal, pieces))
 
 
-def _in_plpgsql(statements: Iterable[str]) -> str:
-    def adapted(statement: str) -> str:
-        if statement.startswith("SELECT "):
-            return "PERFORM " + statement.removeprefix("SELECT ")
-        # Early releases of PostgreSQL 15 end a PL/pgSQL statement inside BEGIN ATOMIC.
-        atomic = statement.startswith("CREATE FUNCTION") and "\nBEGIN ATOMIC\n" in statement
-        return f"EXECUTE {dollar_quote(statement, 'sql')}" if atomic else statement
-
-    return "\n\n".join(f"{adapted(statement)};" for statement in statements)
+def _spelled(name: str) -> str:
+    plain = re.fullmatch(r"[a-z_][a-z0-9_]*", name) and name not in KEYWORDS
+    return name if plain else names.quote(name)
 
 
-def script(steps: Iterable[Step], locks: Locks) -> str:
-    """The steps as a script. Each statement follows a `-- step:` line, at which tools may split."""
-    parts = [
-        f"{remark(f'step: {step.title}')}\n{statement};"
-        for step in steps
-        for statement in self_contained(step, locks).statements
-    ]
-    if not parts:
-        return "-- Nothing to do.\n"
-    header = (
-        "-- Run each step by itself, outside a transaction, and stop at the first error:\n"
-        "--   psql -v ON_ERROR_STOP=1 -f FILE\n"
-        "-- After a failure, run the whole script again."
+def quote(name: str) -> str:
+    """In quotes only where it needs them."""
+    return escaped(_spelled(name))
+
+
+def relation(name: Name) -> str:
+    return ".".join(quote(part) for part in (name.schema, name.name) if part)
+
+
+def lookup(name: Name, arguments: str = "") -> str:
+    """The name as a string, for `regclass` and its kin."""
+    return literal(".".join(_spelled(p) for p in (name.schema, name.name) if p) + arguments)
+
+
+def _duration(seconds: float) -> str:
+    milliseconds = max(round(min(seconds, 999_999) * 1000), 1)
+    return f"'{milliseconds}ms'" if milliseconds % 1000 else f"'{milliseconds // 1000}s'"
+
+
+def patience(locks: Locks) -> str:
+    return _duration(max(locks.patience, locks.timeout))
+
+
+def with_locks(sql: str, locks: Locks) -> str:
+    """Changes the settings that `sql/postgresql/locks.sql` declares."""
+    settings = (
+        f"  timeout text := {_duration(locks.timeout)};\n  patience text := {patience(locks)};"
     )
-    return "\n\n".join([header, *parts]) + "\n"
+    return sql.replace("  timeout text := '250ms';\n  patience text := '60s';", settings, 1)
+
+
+def render(template: str, /, **values: Any) -> str:
+    """A file of `sql/postgresql/`."""
+    helpers = {"literal": literal, "quote": quote, "relation": relation, "lookup": lookup}
+    return templates.render(f"postgresql/{template}", **helpers | values)

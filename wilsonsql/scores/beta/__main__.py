@@ -16,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m wilsonsql.scores.beta", description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=resources.SQL)
     folder: Path = parser.parse_args().folder
-    for kind, text in ("postgresql", library_function()), ("formulas", default_file()):
+    for kind, text in ("postgresql/library", library_function()), ("formulas", default_file()):
         (folder / kind).mkdir(parents=True, exist_ok=True)
         (folder / kind / "bayes_score.sql").write_text(text, encoding="utf-8", newline="\n")
 

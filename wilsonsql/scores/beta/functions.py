@@ -27,7 +27,7 @@ BOXES = (
 
 _FUNCTION = """\
 -- {description}
-CREATE FUNCTION {name}(up double precision, down double precision, \
+CREATE OR REPLACE FUNCTION {name}(up double precision, down double precision, \
 prior_up double precision DEFAULT 1, prior_down double precision DEFAULT 1{risk_argument})
 RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE

@@ -1,0 +1,37 @@
+{# Installs some of the library's functions, with all their overloads. #}
+DO $do$
+DECLARE
+  routine record;
+BEGIN
+{% if unless_present %}
+  -- They may be there already, and belong to another role.
+  IF (SELECT count(*) FROM pg_proc WHERE pronamespace = to_regnamespace('wilsonsql')
+      AND proname IN ({{ descriptions | list | commas("'{0}'") }})
+      AND substring(obj_description(oid, 'pg_proc'), 'Library (\d+)')::integer >= {{ version }}) >= {{ functions | length }}
+  THEN
+    RETURN;
+  END IF;
+{% endif %}
+  PERFORM pg_advisory_xact_lock(hashtext('wilsonsql library'));
+  IF to_regnamespace('wilsonsql') IS NULL THEN
+    CREATE SCHEMA wilsonsql;
+    COMMENT ON SCHEMA wilsonsql IS 'wilsonsql: Functions that rank rows by their votes.';
+    GRANT USAGE ON SCHEMA wilsonsql TO PUBLIC;
+  END IF;
+{% for function in functions %}
+
+  {{ function.sql | indent }};
+{% endfor %}
+
+  -- Default privileges may withhold EXECUTE, which every writer needs to update an index.
+  FOR routine IN
+    SELECT oid::regprocedure AS name, description FROM pg_proc JOIN (VALUES
+{% for name, description in descriptions.items() %}
+      ('{{ name }}', {{ description }}){{ "," if not loop.last }}
+{% endfor %}
+    ) AS ours (proname, description) USING (proname) WHERE pronamespace = 'wilsonsql'::regnamespace
+  LOOP
+    EXECUTE format('GRANT EXECUTE ON ROUTINE %1$s TO PUBLIC; COMMENT ON ROUTINE %1$s IS %2$L',
+      routine.name, routine.description || ' Library {{ version }}.');
+  END LOOP;
+END $do$;

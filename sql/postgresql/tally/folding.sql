@@ -1,0 +1,77 @@
+{# Moving the backlog into the tally, and counting it all again. Only one transaction does either
+   at a time, and nothing else changes the tally. #}
+{% macro store() %}
+emptied AS (
+    DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes WHERE is_kept IS NOT TRUE))
+  ), stored AS (
+    INSERT INTO tally SELECT {{ columns | commas }} FROM changes WHERE is_kept
+    ON CONFLICT ({{ keys | commas }}) DO UPDATE SET ({{ columns | commas }}) = ROW(excluded.*)
+  )
+{%- endmacro %}
+-- Moves the backlog of so many items into the tally, and says how many there were.
+CREATE OR REPLACE FUNCTION fold(size bigint) RETURNS bigint LANGUAGE plpgsql {{ by_index }} AS $$
+BEGIN
+{% if priors %}
+  WITH changes AS (
+    DELETE FROM prior_rows WHERE ctid = ANY (ARRAY(TABLE changed_priors)) RETURNING *
+  ), netted AS (
+    INSERT INTO prior_rows SELECT {{ sources[-1].grouped | commas }}, sum(change), false FROM changes
+    GROUP BY {{ sources[-1].grouped | commas }} HAVING sum(change) <> 0
+  )
+  INSERT INTO backlog ({{ keys | commas }}) TABLE items_of_changed_priors;
+{% endif %}
+  WITH changes AS (SELECT *, {{ is_kept }} AS is_kept FROM pending LIMIT size), folded AS (
+    DELETE FROM backlog WHERE ctid = ANY (ARRAY(SELECT unnest(backlog_places) FROM changes))
+  ), {{ store() }}
+  SELECT count(*) INTO size FROM changes;
+  RETURN size;
+END $$;
+
+-- Makes the tally what one snapshot of the application's tables shows.
+CREATE OR REPLACE FUNCTION recount() RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET row_security = off SET jit = off AS $$
+BEGIN
+  PERFORM pg_advisory_xact_lock('tally'::regclass::oid::integer, 0);
+  WITH changes AS (SELECT *, {{ is_kept }} AS is_kept FROM drift), {{ store() }}, folded AS (DELETE FROM backlog){% if priors %}, old_priors AS (DELETE FROM prior_rows), priors AS (
+    INSERT INTO prior_rows SELECT c.*, false FROM prior_columns AS r, {{ sources[-1].call(1, "r") }} AS c
+  ){% endif %}
+
+  DELETE FROM missed_writes WHERE NOT EXISTS (SELECT FROM wanted_triggers WHERE NOT is_armed);
+  ANALYZE (SKIP_LOCKED) tally;
+  PERFORM fold(NULL), setval('last_fold', txid_current());  -- What came in meanwhile.
+END $$;
+
+-- Now and then a writer folds as it commits, unless that would make it wait or fail.
+CREATE OR REPLACE FUNCTION fold_at_commit() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET lock_timeout = 1 AS $$
+DECLARE
+  -- The more a transaction wrote, the more it folds: the size doubles until nothing is left.
+  next_size text := 'wilsonsql.fold_' || TG_RELID;
+  size bigint := coalesce(nullif(current_setting(next_size, true), ''), '256');
+  isolation text := current_setting('transaction_isolation');
+  last bigint;
+BEGIN
+  IF size = 0 OR NOT pg_try_advisory_xact_lock('tally'::regclass::oid::integer, 0) THEN
+    RETURN NULL;
+  END IF;
+  last := pg_sequence_last_value('last_fold');
+  IF TG_TABLE_NAME = 'missed_writes' THEN
+    PERFORM recount() WHERE isolation = 'read committed' AND EXISTS (TABLE missed_writes);
+    RETURN NULL;
+  -- To SERIALIZABLE a fold is a read of others' writes, so it is rare, and never overlaps another.
+  ELSIF isolation = 'serializable' AND NEW.ctid::text NOT LIKE '%,1)'
+    OR isolation <> 'read committed' AND last < txid_current() + 100000
+      AND NOT txid_visible_in_snapshot(last, txid_current_snapshot()) AND last <> txid_current()
+  THEN
+    RETURN NULL;
+  ELSIF last IS NULL OR isolation <> 'read committed' THEN
+    IF why_stale(false) IS NOT NULL THEN RETURN NULL; END IF;
+  END IF;
+  PERFORM setval('last_fold', txid_current()),
+    set_config(next_size, (CASE fold(size) WHEN size THEN 2 * size ELSE 0 END)::text, true);
+  RETURN NULL;
+EXCEPTION WHEN OTHERS THEN
+  RAISE LOG 'wilsonsql left the backlog of % to a later writer: %', TG_TABLE_SCHEMA, SQLERRM;
+  PERFORM set_config(next_size, '0', true);
+  RETURN NULL;
+END $$;

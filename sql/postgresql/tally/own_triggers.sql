@@ -1,0 +1,21 @@
+{# The triggers on the tally's own tables. The cadence comes from a row's place in its page, since
+   a sequence would change the application's lastval(). #}
+CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON backlog INITIALLY DEFERRED FOR EACH ROW
+WHEN ((NEW.ctid::text::point)[1]::integer % 16 = 1) EXECUTE FUNCTION fold_at_commit();
+{% if priors %}
+CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON prior_rows INITIALLY DEFERRED FOR EACH ROW
+WHEN (NEW.is_new) EXECUTE FUNCTION fold_at_commit();
+{% endif %}
+CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON missed_writes INITIALLY DEFERRED FOR EACH ROW
+WHEN (NEW.reason = 'A table was truncated.') EXECUTE FUNCTION fold_at_commit();
+{% for table in own_tables if table != "tally" %}
+ALTER TABLE {{ table }} ENABLE ALWAYS TRIGGER fold;
+{% endfor %}
+ALTER TABLE missed_writes ENABLE ALWAYS TRIGGER fold;
+-- A restore or a subscription may bring these tables' rows, but it brings the votes too.
+EXECUTE (SELECT string_agg(format($sql$
+  CREATE TRIGGER %1$s BEFORE %2$s ON %3$s FOR EACH ROW
+  WHEN (current_schema() IS DISTINCT FROM %4$L) EXECUTE FUNCTION ignore_row();
+  ALTER TABLE %3$s ENABLE %5$s TRIGGER %1$s;$sql$, name, event, own, home, mode), '')
+FROM unnest(ARRAY[{{ own_tables | commas("'{0}'") }}]) AS own, (VALUES ('ignore_inserts', 'INSERT', 'ALWAYS'),
+  ('ignore_changes', 'UPDATE OR DELETE', 'REPLICA')) AS t (name, event, mode));

@@ -1,0 +1,81 @@
+{% import "postgresql/locks.sql" as locks %}
+{% import "postgresql/retire.sql" as retire with context %}
+{# Makes the view, or replaces it. From here on the new objects are the ranking. #}
+DO $do$
+DECLARE
+{% if replace %}
+  {{ locks.settings() }}
+  definition text := $view$
+    {{ definition | indent(4) }}
+  $view$;
+  grants text;
+  part record;
+{% endif %}
+  is_new boolean := to_regclass({{ lookup(view) }}) IS NULL;
+  reader text;
+BEGIN
+{% if schema %}
+  PERFORM set_config('search_path', concat_ws(', ', nullif(current_setting('search_path'), ''), {{ schema }}), true);
+{% endif %}
+{% for index in indexes %}
+  IF NOT (SELECT indisvalid FROM pg_index WHERE indexrelid = {{ lookup(index) }}::regclass) THEN
+    RAISE 'The index is not valid.' USING HINT = 'If the partitions have changed, write this anew.';
+  END IF;
+{% endfor %}
+{% if replace and offline %}
+  {{ retire.parts(view, retired, keep) }}
+{% endif %}
+{% for statement in comments %}
+  {{ statement | indent }};
+{% endfor %}
+{% if replace %}
+  {{ locks.retrying("ALTER VIEW IF EXISTS " ~ relation(view) ~ " SET (security_invoker)") }}
+  BEGIN
+    EXECUTE definition;
+  EXCEPTION WHEN invalid_table_definition THEN
+    -- Its columns change, so it is made anew, with its owner and its grants.
+    SELECT concat_ws('; ', format('ALTER VIEW %s OWNER TO %s', {{ lookup(view) }}, min(relowner)::regrole),
+      string_agg(format('GRANT %s %s ON %s TO %s %s', privilege_type, columns, {{ lookup(view) }},
+        coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
+        CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END), '; ') FILTER (WHERE grantee IS NOT NULL))
+    INTO grants
+    FROM pg_class AS v LEFT JOIN LATERAL (
+      SELECT '' AS columns, * FROM aclexplode(relacl)
+      UNION ALL SELECT format('(%I)', attname), a.* FROM pg_attribute, aclexplode(attacl) AS a
+      WHERE attrelid = v.oid AND attname IN ({{ columns | commas }})) AS granted ON true
+    WHERE v.oid = {{ lookup(view) }}::regclass;
+    {{ retire.top(view, top_mark) | indent }}
+    DROP VIEW {{ relation(view) }};
+    EXECUTE definition;
+    EXECUTE grants;
+  END;
+{% else %}
+  {{ definition | indent }};
+{% endif %}
+{% if top %}
+  {{ top | indent }};
+{% endif %}
+{% if replace %}
+  {{ retire.top(view, top_mark, top_comment) }}
+{% endif %}
+
+  -- A role that may read {{ "every source" if sources[1:] else "the table" }} may read a new view, which shows it nothing more.
+  FOR reader IN
+    SELECT DISTINCT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')
+    FROM pg_class AS t LEFT JOIN pg_attribute ON attrelid = t.oid AND NOT attisdropped,
+      aclexplode(coalesce(attacl, relacl, acldefault('r', relowner)))
+    WHERE is_new AND t.oid = {{ lookup(sources[0]) }}::regclass AND privilege_type = 'SELECT'
+      AND grantee <> to_regrole(quote_ident(current_user)){% if apart %} AND has_schema_privilege(grantee, relnamespace, 'USAGE'){% endif %}
+
+{% for source in sources if sources[1:] %}
+      AND has_table_privilege(grantee, {{ lookup(source) }}::regclass, 'SELECT')
+{% endfor %}
+  LOOP
+    EXECUTE format('GRANT SELECT ON %s TO %s', {{ lookup(view) }}, reader);
+  END LOOP;
+
+  -- The declaration, and the query as the server stores it, by which an edit can be told.
+  EXECUTE format('COMMENT ON VIEW %s IS %L', {{ lookup(view) }}, concat_ws(E'\n',
+    {{ stamp | indent(4) }},
+    pg_get_viewdef({{ lookup(view) }}::regclass)));
+END $do$;

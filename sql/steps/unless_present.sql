@@ -1,8 +1,0 @@
--- Makes objects, unless an earlier run did.
-BEGIN
-  IF @lookup IS NULL THEN
-
-@statements
-
-  END IF;
-END

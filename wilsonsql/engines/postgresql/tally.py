@@ -1,0 +1,348 @@
+"""What the templates in `sql/postgresql/tally/` must know of a ranking.
+
+The tally has a row for each item that is ranked or has votes. It holds the item's counts, and a
+copy of whatever else the order needs from the item's row or its prior's.
+"""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sqlglot import exp
+
+from wilsonsql.engines.postgresql import objects, text, viewdefs
+from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.errors import UsageError
+from wilsonsql.options import OPTIONS, Role, field_of, flag
+from wilsonsql.scores.sources import Source, UpDown
+from wilsonsql.syntax.expressions import call, column, fill
+
+WORDS: dict[Role, str] = {"table": "item", "votes": "vote", "prior_table": "prior"}
+
+# The templates' own columns and variables. A user's column of such a name gets a suffix.
+_TAKEN = re.compile(
+    r"(?:[bcinprtv]|n\d+|parent_\d+|tg_\w+|new|old|found|excluded|sqlstate|sqlerrm|tableoid|size|bar"
+    r"|change|changed|at|clock|place|part|edited|is_\w+|backlog_\w+|votes|future_votes|decay_key"
+    r"|ceiling|today|kept|wanted|pin|above|below|best|points|now|as_of|asked|rows|tally|score"
+    r"|tiebreak|pinned|ratings|up|down|prior_up|prior_down|\w+_count\d*)_*"
+)
+
+# A plan that is cached while a table is small must stay fit for when it is large.
+_BY_INDEX = (
+    "\nSET jit = off SET enable_seqscan = off SET enable_bitmapscan = off"
+    "\nSET enable_hashjoin = off SET enable_mergejoin = off"
+)
+
+
+@dataclass(frozen=True)
+class TallySource:
+    """One of the application's tables. Everything here is SQL."""
+
+    #: item, vote or prior.
+    word: str
+    table: str
+    oid: str
+    #: The table's columns that are read.
+    reads: Sequence[str]
+    #: The table's column for each of the tally's that identifies an item, or a prior.
+    keys: Mapping[str, str]
+    #: What a row gives to each column of `backlog`.
+    outputs: Mapping[str, str]
+    conditions: Sequence[str]
+    backlog: str
+    #: The outputs that add up.
+    summed: Sequence[str]
+
+    @property
+    def grouped(self) -> list[str]:
+        return [name for name in self.outputs if name not in self.summed]
+
+    def call(self, sign: int, row: str) -> str:
+        return f"{self.word}_row({sign}, {', '.join(f'{row}.{name}' for name in self.reads)})"
+
+
+@dataclass(frozen=True)
+class Tally:
+    layout: PostgresLayout
+
+    def _own(self, name: str) -> str:
+        """The tally's name for one of the items' columns."""
+        return name.encode()[:60].decode(errors="ignore") + "_" if _TAKEN.fullmatch(name) else name
+
+    def _columns(self, names: Iterable[str]) -> list[str]:
+        return [self.layout.quote(self._own(name)) for name in names]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return self._columns(self.layout.ranking.key_columns)
+
+    @cached_property
+    def counts(self) -> list[str]:
+        votes = self.layout.ranking.vote_rows
+        return list(votes.conditions) if votes else []
+
+    @cached_property
+    def half_life(self) -> float | None:
+        votes = self.layout.ranking.vote_rows
+        return votes.half_life if votes else None
+
+    @cached_property
+    def _counters(self) -> dict[str, exp.Expr]:
+        """For counters with priors from a table: the source's inputs, by the tally's names."""
+        inputs = [] if self.counts else self.layout.ranking.source.inputs
+        return {
+            f"{field_of(option)}_count{n if OPTIONS[field_of(option)].is_list else ''}": node
+            for n, (option, node) in enumerate(inputs, 1)
+        }
+
+    @cached_property
+    def _copies(self) -> dict[str, str]:
+        """What the tally copies from an item's row, starting with its key."""
+        layout, ranking = self.layout, self.layout.ranking
+        nodes = {self._own(name): column(name) for name in ranking.identity_columns}
+        nodes |= layout.own_order | self._counters
+        nodes |= {self._own(name): column(name) for name in ranking.prior_key_columns}
+        nodes |= {} if ranking.prior_table else ranking.row_arguments
+        return {layout.quote(name): layout.sql(node) for name, node in nodes.items()}
+
+    @cached_property
+    def sign(self) -> str:
+        """The name of the parameter that says whether a row comes or goes."""
+        ranking, name = self.layout.ranking, "sign"
+        while any(name in ranking.columns_read(role) for role in ranking.tables):
+            name += "_"
+        return name
+
+    @cached_property
+    def sources(self) -> dict[Role, TallySource]:
+        layout, ranking = self.layout, self.layout.ranking
+        change = {"change": self.sign}
+        keys = dict(zip(self.keys, ranking.key_columns, strict=True))
+        sources = {"table": self._source("table", keys, self._copies, change, layout.condition)}
+        if votes := ranking.vote_rows:
+            weight = votes.clauses.get("--weight")
+            worth = column(self.sign)
+            if weight is not None:
+                worth = fill("sign * CAST(w AS NUMERIC)", sign=worth, w=call("votes", weight))
+            shares = {name: layout.sql(node) for name, node in layout.shares(worth).items()}
+            keys, times, dated = dict(zip(self.keys, votes.item, strict=True)), {}, None
+            if self.half_life:
+                epoch = layout.sql(layout.epoch(votes.clauses["--at"], "votes"))
+                times, dated = {"at": f"{epoch} / {self.half_life!r}"}, f"{epoch} > '-Infinity'"
+            where = votes.clauses.get("--votes-where")
+            sources["votes"] = self._source("votes", keys, times, shares, where, dated)
+        if ranking.prior_table:
+            own = self._columns(ranking.prior_key_columns)
+            keys = dict(zip(own, ranking.prior_table_key_columns, strict=True))
+            values = {name: layout.sql(node) for name, node in ranking.row_arguments.items()}
+            sources["prior_table"] = self._source("prior_table", keys, values, change)
+        return {role: sources[role] for role in ranking.tables}
+
+    def _source(
+        self,
+        role: Role,
+        keys: Mapping[str, str],
+        values: Mapping[str, str],
+        summed: Mapping[str, str],
+        where: exp.Expr | None = None,
+        also: str | None = None,
+    ) -> TallySource:
+        layout = self.layout
+        keys = {own: layout.quote(name) for own, name in keys.items()}
+        outputs = {**keys, **values, **summed}
+        conditions = [f"{key} IS NOT NULL" for key in keys.values()]
+        conditions += filter(None, [also, where and f"({layout.sql(where)})"])
+        sql = " ".join([*outputs.values(), *conditions])
+        reads = viewdefs.in_order(layout.columns_indexed(role), sql)
+        return TallySource(
+            WORDS[role],
+            layout.table(role),
+            f"{text.lookup(layout.table_name(role))}::regclass",
+            [*map(layout.quote, reads)],
+            keys,
+            outputs,
+            conditions,
+            "prior_rows" if role == "prior_table" else "backlog",
+            list(summed),
+        )
+
+    def _scored(self, source: Source | None = None) -> dict[str, str]:
+        """The counts to show, the score and the default tiebreak, over the tally's columns."""
+        layout, ranking = self.layout, self.layout.ranking
+        if not (source or self.counts):
+            named = zip(ranking.source.inputs, self._counters, strict=True)
+            inputs = [(option, column(name)) for (option, _), name in named]
+            source = dataclasses.replace(ranking.source, inputs=inputs)
+        arguments = {name: column(name) for name in ranking.row_arguments}
+        nodes = layout.scored(source or ranking.source, arguments)
+        return {name: layout.sql(n) for name, n in nodes.items() if name not in layout.own_order}
+
+    @cached_property
+    def _derived(self) -> dict[str, str]:
+        """The columns that are worked out from the others, and indexed."""
+        ranking, counts = self.layout.ranking, self.counts
+        if not self.half_life:
+            scored = self._scored()
+            tiebreak = (
+                {"tiebreak": f"({scored['tiebreak']})::float8"} if "tiebreak" in scored else {}
+            )
+            return {"score": scored["score"], **tiebreak}
+        if ranking.method.name == "stars":
+            favourable = counts[(len(counts) + 1) // 2 :]
+        else:
+            favourable = counts[1:] if ranking.levels else counts[:1]
+        key = f"decay_key({' + '.join(favourable)}, {' + '.join(counts)}, clock, future_votes)"
+        return {"decay_key": key} | ({"ceiling": self._best("1")} if ranking.row_arguments else {})
+
+    def _best(self, favourable: str) -> str:
+        """The highest score that a row with so many favourable votes can have."""
+        if self.layout.ranking.method.name == "stars":
+            top = len(self.counts)
+            return f"({top} * {favourable} + {top * (top + 1) // 2}) / ({favourable} + {top})"
+        inputs = [("", fill(f"CAST({n} AS DOUBLE PRECISION)")) for n in (favourable, "0")]
+        return self._scored(UpDown(inputs))["score"]
+
+    @cached_property
+    def variables(self) -> dict[str, Any]:
+        layout, ranking, sources = self.layout, self.layout.ranking, self.sources
+        keys, counts, derived, decays = self.keys, self.counts, self._derived, bool(self.half_life)
+        parents = self._columns(ranking.within_columns)
+        parent_reads = dict(zip(parents, map(layout.quote, ranking.within_columns), strict=True))
+        prior_values = list(ranking.row_arguments) if ranking.prior_table else []
+        columns = [*self._copies, *prior_values, "is_ranked", *counts]
+        columns += [*["clock", "future_votes"] * decays, *derived]
+        pinned, own_tiebreak = "pinned" in layout.own_order, "tiebreak" in layout.own_order
+        orders = [["score", "tiebreak", *keys]]
+        if decays:
+            orders = [["decay_key", *["tiebreak"] * own_tiebreak, *keys]]
+            orders += [["ceiling"]] * ("ceiling" in derived)
+        live = self._scored()
+        shown = {name: f"t.{name}" for name in [*self._columns(ranking.identity_columns)]}
+        for name in [*ranking.counts_shown, "score", "tiebreak", *["pinned"] * pinned]:
+            if name not in live or name in derived:
+                shown[name] = f"t.{name}"
+            else:
+                shown[name] = f"now.{name}" if decays else f"{live[name]} AS {name}"
+        is_kept = [f"abs({count}) >= 1e-105" if decays else f"{count} <> 0" for count in counts]
+        return {
+            "sources": list(sources.values()),
+            "guarded": [] if ranking.show_totals else list(sources.values())[1:],
+            "sign": self.sign,
+            "keys": keys,
+            "item_columns": list(self._copies),
+            "copies": list(self._copies)[len(keys) :],
+            "parents": parents,
+            "parent_names": [f"parent_{n}" for n in range(1, len(parents) + 1)],
+            "parent_reads": parent_reads,
+            "counts": counts,
+            "count_type": "numeric" if decays or ranking.weight else "bigint",
+            "priors": bool(ranking.prior_table),
+            "prior_keys": self._columns(ranking.prior_key_columns),
+            "prior_values": prior_values,
+            "derived": derived,
+            "columns": columns,
+            "orders": [
+                ", ".join([*parents, *(f"{name} DESC" for name in ["pinned"] * pinned + order)])
+                for order in orders
+            ],
+            "own_tables": ["backlog", "tally", *["prior_rows"] * bool(prior_values)],
+            "is_kept": " OR ".join(["is_ranked", *is_kept, *["future_votes IS NOT NULL"] * decays]),
+            "shown": list(shown.values()),
+            "item_name": ranking.vote_rows.item[0] if ranking.vote_rows else "",
+            "by_index": _BY_INDEX,
+            "decays": decays,
+            "now": f"{layout.now} / {self.half_life!r}",
+            "live": live,
+            "live_types": {name: "numeric" if name == "ratings" else "float8" for name in live},
+            "arguments": list(ranking.row_arguments),
+            "pinned": pinned,
+            "own_tiebreak": own_tiebreak,
+            "bound_column": "ceiling" if "ceiling" in derived else "decay_key",
+            "best_score": decays and self._best("votes"),
+            # Wilson's rounding error is relative, and that of the Bayesian fit is absolute.
+            "safe_bar": "bar * (1 - 1e-9)" if ranking.method.name == "wilson" else "bar - 1e-8",
+        }
+
+    def _render(self, template: str, **more: Any) -> str:
+        return text.render(f"tally/{template}", **self.variables, **more)
+
+    @property
+    def fingerprint(self) -> object:
+        """All that decides what the tally's tables hold."""
+        tables = re.sub(r"--.*|\s", "", self._render("storage"))
+        sources = [(list(s.outputs.values()), s.conditions) for s in self.sources.values()]
+        return tables, sources, self._derived
+
+    @property
+    def home(self) -> str:
+        """SQL for the name of its schema."""
+        layout = self.layout
+        if layout.target.schema:
+            return text.literal(layout.name("tally").name)
+        seed = f"convert_to(current_schema() || '{layout.checksums['tally']}', 'UTF8')"
+        return f"'{objects.schema_stem(layout.label)}' || left(encode(sha256({seed}), 'hex'), 12)"
+
+    def require_free_names(self) -> None:
+        """A script finds a table by the search path, on which the private schema comes first."""
+        own = re.findall(r"CREATE [A-Z ]*(?:TABLE|VIEW|TYPE|SEQUENCE) (\w+)", self.schema(""))
+        for role, name in self.layout.ranking.tables.items():
+            if not name.schema and name.name in own:
+                raise UsageError(
+                    f"The tally has an object of its own called {name}.",
+                    f"Name yours with its schema, as in {flag(role)} public.{name}.",
+                )
+
+    def schema(self, stamp: str) -> str:
+        """The statement that makes its schema, or renews what is in it."""
+        decays = bool(self.half_life)
+        procedural = ["triggers", "writing", "folding", "health", *["best_items"] * decays]
+        bound = ["sources", "counts", "reading", *["top_helpers"] * decays]
+        return self._render(
+            "schema",
+            home=self.home,
+            offline=not self.layout.schema,
+            view=self.layout.target,
+            storage=self._render("storage"),
+            procedural=[*map(self._render, procedural)],
+            bound=[*map(self._render, bound)],
+            own_triggers=self._render("own_triggers"),
+            checksums=text.render("tally/checksums", home="home::regnamespace"),
+            stamp=stamp,
+        )
+
+    def select(self, rows: str) -> str:
+        """The view's query, over `wilsonsql_rows` or some of them."""
+        layout, ranking = self.layout, self.layout.ranking
+        values = {name: f"tally.{layout.quote(name)}" for name in layout.columns}
+        for name in ranking.identity_columns:
+            values[name] = f"tally.{layout.quote(self._own(name))}"
+        values |= dict.fromkeys(filter(None, [ranking.score_column]), "tally.score")
+        join = ""
+        if ranking.extra_columns:
+            read = {f"key_{n}": column(name) for n, name in enumerate(ranking.key_columns, 1)}
+            same = " AND ".join(
+                f"item.{a} = tally.{b}" for a, b in zip(read, self.keys, strict=True)
+            )
+            for n, (name, node) in enumerate(ranking.extra_columns.items(), 1):
+                read[f"column_{n}"], values[name] = node, f"item.column_{n}"
+            listed = ", ".join(f"{layout.sql(node)} AS {name}" for name, node in read.items())
+            join = f"\nLEFT JOIN (SELECT {listed} FROM {layout.table()}) AS item ON {same}"
+        return f"{layout.outputs(values)}\nFROM {rows} AS tally{join}"
+
+    def top(self, comment: str) -> str:
+        """The statements that make the function `NAME_top`."""
+        layout = self.layout
+        order = layout.ranking.order[: -len(self.keys)] + self.keys
+        return self._render(
+            "top",
+            name=layout.name(objects.TOP),
+            view=layout.target,
+            select=self.select(
+                f"wilsonsql_top({', '.join(['n', *self.variables['parent_names']])})"
+            ),
+            order=[f"tally.{name}" for name in order],
+            comment=comment,
+        )

@@ -1,0 +1,71 @@
+"""Reads a view's query as the server prints it, to tell a rename from an edit."""
+
+import re
+from collections.abc import Collection, Iterator
+from datetime import datetime
+
+from wilsonsql.syntax import names
+
+_TYPE = (
+    r'(?:(?:\w+|"(?:[^"]|"")*")\.)?(?:double precision|character varying|bit varying|\w+|"(?:[^"]|"")*")'
+    r"(?:\([\d, ]*\))?(?: with(?:out)? time zone)?(?:\[\])*"
+)
+_NAME = r'(?:U&)?"(?:[^"]|"")*"|[^\W\d][\w$]*'
+# A server's version, its search path and a dump change the casts, the qualifiers, the aliases and
+# the brackets, so none of those is a token.
+_TOKEN = re.compile(
+    rf"(?P<string>E'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*')|::{_TYPE}|\bAS (?:{_NAME})|(?:{_NAME})\."
+    rf"|(?P<call>(?:{_NAME})\()|(?P<name>{_NAME})|(?P<other>[\d.]+(?:e[-+]?\d+)?|[^\s();])"
+)
+
+
+def _unquoted(token: str) -> str:
+    if token.startswith("U&"):
+        escape = r"\\(\\|[0-9a-f]{4})"
+        token = re.sub(escape, lambda m: m[1] if m[1] == "\\" else chr(int(m[1], 16)), token[2:])
+    return token[1:-1].replace('""', '"') if token.startswith('"') else token
+
+
+def in_order(columns: Collection[str], sql: str) -> list[str]:
+    """The columns, in the order in which the SQL first names them."""
+    found = (_unquoted(match["name"]) for match in _TOKEN.finditer(sql) if match["name"])
+    return list(dict.fromkeys([*(name for name in found if name in columns), *columns]))
+
+
+def _tokens(sql: str, *, numbered: bool) -> Iterator[str]:
+    seen: dict[str, int] = {}
+    is_table = False
+    for match in _TOKEN.finditer(sql):
+        name = match["name"]
+        if name and numbered and not re.fullmatch(r"[A-Z_]+|true|false", name):
+            # A table's alias comes and goes with the names that it would clash with.
+            yield from () if is_table else [f"#{seen.setdefault(name, len(seen))}"]
+            continue
+        is_table = bool(
+            numbered and match[0] == "FROM" and sql[match.start() - 2 : match.start()] == "  "
+        )
+        if match.lastgroup:
+            yield match[0].strip("'") if match["string"] else names.fold(match[0])
+
+
+def is_alike(before: str, now: str) -> bool:
+    """Whether two printings are of one query, though tables and columns may have been renamed."""
+    old, new = (list(_tokens(sql, numbered=True)) for sql in (before, now))
+    return len(old) == len(new) and all(map(_is_same, old, new))
+
+
+def _is_same(old: str, new: str) -> bool:
+    """A time is printed in the session's zone and style."""
+    if old == new or not all(
+        re.search(r"\d\d:\d\d|\d[-/.]\d+[-/.]\d|\d (day|mon|year)", t) for t in (old, new)
+    ):
+        return old == new
+    try:
+        return datetime.fromisoformat(old) == datetime.fromisoformat(new)
+    except ValueError:
+        return True
+
+
+def contains(query: str, expression: str) -> bool:
+    whole, part = (" ".join(_tokens(sql, numbered=False)) for sql in (query, expression))
+    return f" {part} ," in whole
