@@ -82,7 +82,7 @@ def fit(
     write: Annotated[
         str | None, option("Store those priors in this table or, for a file, this file.", "P")
     ] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Refill what --write names.")] = False,
+    replace: Annotated[bool, option("Refill what --write names.", "", None, "--replace")] = False,
     limit: Annotated[int, option("How much of the top to show.", "N")] = 10,
     format: FormatOption = Format.TABLE,
     db: Db = None,

@@ -29,7 +29,7 @@ _RANKING = parameters(field for field in OPTIONS if field != "table")
 def demo(
     rows: Annotated[int, option("Rows to rank.", "N")] = 1_000_000,
     keep: Annotated[
-        bool, typer.Option("--keep", help="Print the server's URL and keep it up until Ctrl-C.")
+        bool, option("Print the server's URL and keep it up until Ctrl-C.", "", None, "--keep")
     ] = False,
 ) -> None:
     """Show the main job on an embedded PostgreSQL."""
@@ -80,7 +80,7 @@ def create(
     fields: Given,
     how: Given,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Change a ranking that has other options.")
+        bool, option("Change a ranking that has other options.", "", None, "--replace")
     ] = False,
 ) -> None:
     """Make a ranking: an index and a view. Reads and writes go on meanwhile."""
@@ -100,7 +100,7 @@ def drop(
     name: RankingName,
     how: Given,
     if_exists: Annotated[
-        bool, typer.Option("--if-exists", help="Succeed if there is no such ranking.")
+        bool, option("Succeed if there is no such ranking.", "", None, "--if-exists")
     ] = False,
 ) -> None:
     """Remove what create made, and nothing else."""
@@ -116,7 +116,7 @@ def migration(
     out: Annotated[Path, option("The folder of migrations to write into.", "DIR")],
     fields: Given,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Change a ranking that an earlier migration made.")
+        bool, option("Change a ranking that an earlier migration made.", "", None, "--replace")
     ] = False,
     app_label: Annotated[
         str | None,
@@ -172,7 +172,7 @@ def status(format: FormatOption = Format.TABLE, db: Db = None) -> None:
 def verify(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="All, if left out.")] = None,
     repair: Annotated[
-        bool, typer.Option("--repair", help="First mend a tally that has drifted from its rows.")
+        bool, option("First mend a tally that has drifted from its rows.", "", None, "--repair")
     ] = False,
     format: FormatOption = Format.TABLE,
     db: Db = None,

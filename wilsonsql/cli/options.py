@@ -63,7 +63,7 @@ FormatOption = Annotated[
 CHANGING = {
     "db": Db,
     "sql": Annotated[
-        bool | None, option("Print the script; change nothing.", None, "Database", "--sql")
+        bool | None, option("Print the script; change nothing.", "", "Database", "--sql")
     ],
     "dialect": _text(
         "With --sql and no database, the engine; postgresql by default.", "NAME", "Database"
