@@ -11,7 +11,7 @@ from decimal import Decimal
 import pytest
 from support import CREATE, fetch
 
-from wilsonsql.cli import output
+from wilsonsql.cli import analysis, commands, output
 from wilsonsql.scores.registry import SCORES
 
 VOTES = ("--up", "positive", "--down", "negative")
@@ -79,9 +79,21 @@ def test_help_lists_every_score(offline):
     assert [name for name in SCORES if name not in offline("expr", "--help").out] == []
 
 
-def libraries(*arguments):
+@pytest.mark.parametrize("command", [None, *commands.ALL, *analysis.ALL])
+def test_help_shows_no_value_for_a_flag(offline, command):
+    done = offline(*[command.__name__] if command else [], "--help")
+    assert done.status == 0
+    assert done.out.count("Show this message and exit.") == 1
+    assert "bool" not in done.out
+
+
+def test_no_arguments_print_the_help(offline):
+    assert offline().out.strip() == offline("--help").out.strip()
+
+
+def libraries(*arguments, program=("-m", "wilsonsql")):
     """The slow libraries that a command loads."""
-    command = [sys.executable, "-X", "importtime", "-m", "wilsonsql", *arguments]
+    command = [sys.executable, "-X", "importtime", *program, *arguments]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in log.splitlines()}
     slow = "duckdb numpy pandas psycopg pyarrow pydantic pymysql rich scipy sqlglot"
@@ -90,12 +102,15 @@ def libraries(*arguments):
 
 def test_a_command_loads_only_the_libraries_that_it_uses(url, comments, tmp_path):
     assert libraries("--help") == libraries("rank", "--help") == {"rich"}
-    assert libraries("expr", *VOTES, "--z", "2") == {"sqlglot"}
+    # Newer versions of Typer load Pydantic to read any option that takes a value.
+    bare = "import typer\ndef main(text: str = ''): pass\ntyper.run(main)"
+    always = {"sqlglot"} | (libraries(program=("-c", bare)) & {"pydantic"})
+    assert libraries("expr", *VOTES, "--z", "2") == always
     for command in (CREATE, ("top", "best", "--limit", "3"), ("status", "--format", "csv")):
-        assert libraries(*command, "--db", url) == {"sqlglot", "psycopg"}
+        assert libraries(*command, "--db", url) == always | {"psycopg"}
     path = tmp_path / "items.csv"
     path.write_text("id,positive,negative\n1,2,3\n")
-    assert libraries("rank", path, *VOTES) == {"sqlglot", "duckdb"}
+    assert libraries("rank", path, *VOTES) == always | {"duckdb"}
 
 
 @pytest.mark.parametrize(
@@ -111,7 +126,9 @@ def test_a_command_loads_only_the_libraries_that_it_uses(url, comments, tmp_path
 def test_wrong_usage_is_named(offline, arguments, message):
     done = offline(*arguments)
     assert done.status == 2
-    assert message in re.sub(r"\x1b\[[\d;]*m", "", done.err)
+    said = re.sub(r"\x1b\[[\d;]*m", "", done.err)
+    assert message in said
+    assert "--help' for help" in said
 
 
 def test_a_table_lines_up_wide_characters(capsys):

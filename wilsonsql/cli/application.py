@@ -2,38 +2,31 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Annotated, Any, get_args
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from wilsonsql.cli import analysis, commands
-from wilsonsql.cli.output import Format
+from wilsonsql.cli.options import Command
 
 _COMMANDS = {command.__name__: command for command in (*commands.ALL, *analysis.ALL)}
-
-# Typer loads Pydantic to check any value but a flag's True or False, even the None of an absent
-# --help. That takes a quarter of `expr`'s time, so this and `_Command` spare it plain values.
-_NO_HELP = {"default_map": {"help": False}}
-#: By a parameter's type, what reads its text.
-_PLAIN: dict[Any, Callable[[Any], Any]] = {
-    **{annotation: kind for kind in (str, int, float) for annotation in (kind, kind | None)},
-    list[str] | None: list,
-    Format: Format,
-}
 
 
 def run(arguments: Sequence[str]) -> None:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback(context_settings=_NO_HELP)(_main)
     wanted = next((word for word in arguments if not word.startswith("-")), "")
-    if command := _COMMANDS.get(wanted):
-        app.command(cls=_Command, context_settings=_NO_HELP)(command)
+    main: Command = _main
+    command = _COMMANDS.get(wanted)
+    # Otherwise Typer keeps its own --help, without which its errors do not suggest it.
+    if not arguments or "--help" in arguments:
+        main, command = _with_help(main), command and _with_help(command)
+    app.callback()(main)
+    if command:
+        app.command()(command)
     else:  # to list the commands, or suggest one, takes none of their options
-        for name, command in _COMMANDS.items():
-            app.command(name, help=command.__doc__)(lambda: None)
+        for name, each in _COMMANDS.items():
+            app.command(name, help=each.__doc__)(lambda: None)
     app(list(arguments), prog_name="wilsonsql")
 
 
@@ -45,32 +38,32 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _main(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
-    ] = False,
-) -> None:
+def _print_help(context: typer.Context, wanted: bool) -> None:
+    if wanted:
+        print(context.get_help())
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", help="Print the version.", metavar="", callback=_print_version)
+_HELP = typer.Option(
+    "--help", help="Show this message and exit.", metavar="", callback=_print_help, is_eager=True
+)
+
+
+def _main(version: Annotated[bool, _VERSION] = False) -> None:
     """Rank rows by their votes in SQL: correctly, and from an index."""
 
 
-class _Command(TyperCommand):
-    """Reads text and numbers itself, and leaves Typer the rest, and whatever is wrong."""
+def _with_help(command: Command) -> Command:
+    """Replaces Typer's --help, which lists itself as taking a <bool> and loads Pydantic."""
 
-    def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords)
-        signature = inspect.signature(_COMMANDS[str(self.name)])
-        for parameter in self.params:
-            type_ = get_args(signature.parameters[str(parameter.name)].annotation)[0]
-            if type_ in (bool, bool | None):
-                parameter.metavar = ""  # or the help shows <bool>, as if a flag took a value
-            process = functools.partial(_process, parameter, type_, parameter.process_value)
-            setattr(parameter, "process_value", process)  # noqa: B010
+    @functools.wraps(command)
+    def wrapper(help: bool, **values: Any) -> None:
+        command(**values)
 
-
-def _process(parameter: Any, type_: Any, typers: Callable[..., Any], ctx: Any, value: Any) -> Any:
-    if not parameter.required and (value is parameter.default or value is True):
-        return value
-    if type_ in _PLAIN and isinstance(value, (str, list)):
-        with suppress(ValueError):
-            return _PLAIN[type_](value)
-    return typers(ctx, value)
+    added = inspect.Parameter(
+        "help", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, _HELP]
+    )
+    parameters = [*inspect.signature(command).parameters.values(), added]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return wrapper
