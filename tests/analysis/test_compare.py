@@ -8,7 +8,7 @@ from scipy import stats
 
 import wilsonsql
 from wilsonsql import reference
-from wilsonsql.analysis.comparing import candidates, judging
+from wilsonsql.analysis.comparing import candidates, metrics
 from wilsonsql.scores import registry
 
 START, DAY = 1_600_000_000, 86_400
@@ -41,8 +41,8 @@ def test_picks_decay_only_when_quality_drifts(tmp_path, seed, drift):
 
 def test_never_sees_a_later_vote(tmp_path, monkeypatch):
     """The scores are the reference's of the earlier votes, whatever the later ones are."""
-    seen, judge = [], judging.judge
-    monkeypatch.setattr(judging, "judge", lambda s, *rest: seen.append(s) or judge(s, *rest))
+    seen, evaluate = [], metrics.evaluate
+    monkeypatch.setattr(metrics, "evaluate", lambda s, *rest: seen.append(s) or evaluate(s, *rest))
     votes, cutoff = history(0, 0.1, items=40, votes=3000), START + 120 * DAY
     votes[:40] = [(item, 1, cutoff) for item in range(40)]  # at the cutoff is later
     earlier, later = votes[votes[:, 2] < cutoff], votes[votes[:, 2] >= cutoff]
@@ -76,7 +76,7 @@ def test_the_measures_are_the_textbook_ones():
     random = np.random.default_rng(0)
     approval = random.integers(5, size=500) / 4
     good, noise = approval + random.normal(0, 0.3, 500), random.random(500)
-    top, whole = judging.judge([good, noise, good * 2], approval, 50, 0, lambda _: None)
+    top, whole = metrics.evaluate([good, noise, good * 2], approval, 50, 0, lambda _: None)
     assert top[0].level.value == pytest.approx(approval[np.argsort(-good)[:50]].mean())
     assert whole[0].level.value == pytest.approx(stats.spearmanr(good, approval).statistic)
     assert whole[1].level.high - whole[1].level.low == pytest.approx(2 * 1.96 / 500**0.5, rel=0.15)
@@ -88,7 +88,7 @@ def test_equally_good_scores_are_seldom_told_apart():
     for seed in range(40):
         approval = random.random(200)
         scores = [approval + random.normal(0, 0.4, 200) for _ in range(6)]
-        alarms += judging.judge(scores, approval, 20, seed, lambda _: None)[1][0].beaten
+        alarms += metrics.evaluate(scores, approval, 20, seed, lambda _: None)[1][0].beaten
     assert alarms <= 3
 
 

@@ -121,6 +121,6 @@ def test_duckdb_fetches_no_extension():
 def test_a_slow_step_reports_progress():
     lines = []
     with workspace(lines.append) as work:
-        work.now("counting")
+        work.set_activity("counting")
         wait_until(lambda: lines)
     assert "s: counting" in lines[0]

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from typing import IO, Any, Literal
 
 from wilsonsql import reference, spreadsheets
-from wilsonsql.analysis import scored
-from wilsonsql.analysis.listing import Listing
-from wilsonsql.analysis.opening import study
+from wilsonsql.analysis import score_sql
+from wilsonsql.analysis.dataset import Dataset
+from wilsonsql.analysis.load_dataset import load_dataset
 from wilsonsql.analysis.options import File, Options
 from wilsonsql.analysis.origins import Table
 from wilsonsql.analysis.origins.files import Files
-from wilsonsql.analysis.origins.files.sheets import distinct
-from wilsonsql.analysis.study import Study
+from wilsonsql.analysis.origins.files.data_file import unique_names
+from wilsonsql.analysis.ranked_rows import RankedRows
 from wilsonsql.errors import Error, UsageError
 from wilsonsql.lifecycle.results import Report, Rows, silent
 from wilsonsql.options import flag
@@ -46,22 +46,22 @@ def write_ranked(
 
 
 @contextmanager
-def ranked(file: File, limit: int | None, options: Options, report: Report) -> Iterator[Listing]:
+def ranked(file: File, limit: int | None, options: Options, report: Report) -> Iterator[RankedRows]:
     if limit is not None and not 0 <= limit < 2**62:
         raise UsageError(f"--limit cannot be {limit}.", "Give a number of rows, such as 20.")
-    with study(file, None, options, report) as data:
+    with load_dataset(file, None, options, report) as data:
         files = data.origin
         assert isinstance(files, Files)
-        if data.dated and not data.ranking.half_life:
+        if data.has_vote_times and not data.ranking.half_life:
             raise UsageError("Here --at has no effect.", "Add --half-life, or leave it out.")
         if data.has_items:
-            shown = {name: f"c{n}" for n, name in enumerate(files.tables["table"].sheet.types)}
+            shown = {name: f"c{n}" for n, name in enumerate(files.tables["table"].file.types)}
             others = {column: quote(name) for name, column in shown.items()}
             ties = [f"item.{column}" for column in others]
         else:
             assert data.ranking.vote_rows
-            sheet = files.tables["votes"].sheet
-            headers = [sheet.require(name, "--item") for name in data.ranking.vote_rows.item]
+            votes = files.tables["votes"].file
+            headers = [votes.require(name, "--item") for name in data.ranking.vote_rows.item]
             shown, others = dict(zip(headers, data.key_names, strict=True)), {}
             ties = data.key_names
         shown = _renamed(shown, data.counts if data.ranking.vote_rows else [], report)
@@ -78,8 +78,8 @@ def ranked(file: File, limit: int | None, options: Options, report: Report) -> I
         # Sorted before any cell is dressed for output, so that DuckDB holds each cell only once.
         rest = f"""(SELECT {", ".join(shown.values())} FROM ({query}) AS item {kept}
                     ORDER BY {order} {end})"""
-        data.work.now("ranking")
-        yield Listing(files.checks, shown, data.work.columns(f"({query})"), rest)
+        data.work.set_activity("ranking")
+        yield RankedRows(files.checks, shown, data.work.columns(f"({query})"), rest)
 
 
 def _renamed(shown: dict[str, str], counts: list[str], report: Report) -> dict[str, str]:
@@ -89,10 +89,10 @@ def _renamed(shown: dict[str, str], counts: list[str], report: Report) -> dict[s
     for old, new in zip(shown, wanted, strict=True):
         if old != new:
             report(f"The file's own column {old} is shown as {new}.")
-    return dict(zip(distinct([*wanted, *ours]), [*shown.values(), *ours], strict=True))
+    return dict(zip(unique_names([*wanted, *ours]), [*shown.values(), *ours], strict=True))
 
 
-def _scored(data: Study, files: Files, others: dict[str, str]) -> str:
+def _scored(data: Dataset, files: Files, others: dict[str, str]) -> str:
     ranking, score, others = data.ranking, data.score, dict(others)
     if first := data.clause("--first"):
         others["pinned"] = f"{data.items.condition(*first)} IS TRUE"
@@ -115,15 +115,15 @@ def _scored(data: Study, files: Files, others: dict[str, str]) -> str:
             others["row_at"] = f"to_timestamp({data.items.seconds(node)})"
         elif not ranking.prior_table:
             others[f"row_{name}"] = data.items.number(flag(name), node)
-    query = data.tallies(others, now=time.time(), keyed=False)
+    query = data.item_counts(others, now=time.time(), keyed=False)
     if ranking.prior_table:
         query = f"SELECT * FROM ({query}) LEFT JOIN priors USING ({_load_priors(data, files)})"
-    query = scored.scored(scored.over(data.counts, **score), query)
+    query = score_sql.with_score(score_sql.scoring_of(data.counts, **score), query)
     has_own_priors = ranking.method.name == "bayes" and ranking.row_arguments
     return _with_weak_priors(data, score, query) if has_own_priors else query
 
 
-def _with_weak_priors(data: Study, score: dict[str, Any], query: str) -> str:
+def _with_weak_priors(data: Dataset, score: dict[str, Any], query: str) -> str:
     """Leaves to the reference the few rows whose own prior is too weak for the closed form."""
     risk = data.ranking.constant("risk")
 
@@ -131,7 +131,7 @@ def _with_weak_priors(data: Study, score: dict[str, Any], query: str) -> str:
         return reference.bayes_score(up, down, prior_up, prior_down, risk)
 
     data.work.duck.create_function("exact_bayes", exact)
-    counts = scored.shares(data.counts)
+    counts = score_sql.shares(data.counts)
     priors = [f"coalesce({score.get(f'prior_{side}', 1)}, 1)" for side in counts]
     sums = (f"{n} + {prior}" for n, prior in zip(counts.values(), priors, strict=True))
     return f"""SELECT * REPLACE (CASE WHEN least({", ".join(sums)}) < {SMALLEST_PRIOR}
@@ -144,30 +144,30 @@ def _prior_key(table: Table, column: str) -> str:
     return spreadsheets.defused_sql(table.key("--prior-key", expressions.column(column)))
 
 
-def _load_priors(data: Study, files: Files) -> str:
+def _load_priors(data: Dataset, files: Files) -> str:
     """Makes the table `priors`, and gives its key."""
     table, width = files.tables["prior_table"], len(data.ranking.prior_key_columns)
-    columns = list(table.sheet.types)[:width]
+    columns = list(table.file.types)[:width]
     values = {f"p{n}": _prior_key(table, c) for n, c in enumerate(columns)}
     key = ", ".join(values)
     for name, node in data.ranking.row_arguments.items():
         values[f"row_{name}"] = table.number(flag(name), node)
     outputs = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
-    rows = f"{table.sheet.relation} WHERE {table.sheet.kept}"
+    rows = f"{table.file.relation} WHERE {table.file.kept}"
     files.checks.run(f"CREATE TABLE priors AS SELECT {outputs} FROM {rows}")
     if twice := data.work.rows(
         f"SELECT {key} FROM priors GROUP BY ALL HAVING count(*) > 1 LIMIT 1"
     ):
         raise Error(
-            f"{table.sheet.title} has several rows for {', '.join(map(str, twice[0]))}.",
+            f"{table.file.title} has several rows for {', '.join(map(str, twice[0]))}.",
             f"Its first column, here {', '.join(columns)}, must be its key.",
         )
     return key
 
 
-def _order(data: Study) -> list[str]:
+def _order(data: Dataset) -> list[str]:
     """The order of an installed ranking."""
-    disliked = scored.disliked(data.counts)
+    disliked = score_sql.tiebreak_count(data.counts)
     return [
         *["item.pinned DESC"] * bool(data.ranking.first),
         "item.score DESC",

@@ -25,7 +25,7 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def pattern(path: Path) -> str:
+def path_literal(path: Path) -> str:
     """A path for DuckDB to read, which would otherwise expand * ? and [ in it."""
     return literal(glob.escape(str(path)))
 
@@ -37,13 +37,13 @@ def struct(types: Mapping[str, str]) -> str:
 def read_csv(path: Path, types: Mapping[str, str], delimiter: str, more: str) -> str:
     """SQL that reads a file with no header, and guesses nothing."""
     return f"""read_csv(
-        {pattern(path)}, columns = {struct(types)}, auto_detect = false, header = false,
+        {path_literal(path)}, columns = {struct(types)}, auto_detect = false, header = false,
         delim = {literal(delimiter)}, quote = '"', escape = '"', new_line = '\\n',
         hive_partitioning = false, {more})"""
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """A draft beside a file, which takes its place only when it is whole."""
     try:
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -60,7 +60,7 @@ class Workspace:
         self.report = report
         self.runner = ThreadPoolExecutor(1)
         #: What the reports of progress say is going on.
-        self._doing = "starting"
+        self._activity = "starting"
         threads = min(os.cpu_count() or 1, _MOST_THREADS)
         memory = f"{_MEGABYTES_A_THREAD * max(threads, 2)}MB"
         self.duck = duckdb.connect(
@@ -110,15 +110,15 @@ class Workspace:
         self.rows(f"CREATE TABLE {name} AS FROM {source}")
         path.unlink()
 
-    def now(self, doing: str) -> None:
-        self._doing = doing
+    def set_activity(self, activity: str) -> None:
+        self._activity = activity
 
     def watch(self, done: threading.Event) -> None:
         start = time.monotonic()
         while not done.wait(min(max((time.monotonic() - start) / 4, 2), 30)):
             percent = self.duck.query_progress()
             share = f", {percent:.0f}%" if 0 < percent < 100 else ""
-            self.report(f"  {time.monotonic() - start:.0f} s: {self._doing}{share}")
+            self.report(f"  {time.monotonic() - start:.0f} s: {self._activity}{share}")
 
 
 @contextmanager

@@ -105,7 +105,7 @@ def _several(help: str, metavar: str) -> Any:
     return Annotated[list[str] | None, option(help, metavar, _BACKTEST)]
 
 
-_CONTEST = {
+_BACKTEST_OPTIONS = {
     "scores": _several("The scores to try, in place of the usual ones.", "S,…"),
     "priors": _several("Priors to try, beside the flat and the fitted one.", "UP:DOWN,…"),
     "half_lives": _several("Half-lives to try; by default three that suit the votes.", "TIME,…"),
@@ -122,10 +122,10 @@ _CONTEST = {
 }
 
 
-@grouped(data=_DATA | _TABLE, contest=_CONTEST)
+@grouped(data=_DATA | _TABLE, backtest=_BACKTEST_OPTIONS)
 def compare(
     data: Given,
-    contest: Given,
+    backtest: Given,
     file: _FileOrTable = None,
     order_by: Annotated[
         str | None, option("Your present ORDER BY, to show which rows would move.", "SQL")
@@ -136,23 +136,23 @@ def compare(
     db: Db = None,
 ) -> None:
     """Backtest scores, priors and half-lives on your own votes."""
-    from wilsonsql.analysis.comparing import page
-    from wilsonsql.analysis.workspace import replacing
+    from wilsonsql.analysis.comparing import html_report
+    from wilsonsql.analysis.workspace import atomic_write
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"--report would write a page to {report}.", "End its name in .html.")
-    with replacing(report) if report else nullcontext() as draft:  # a bad path fails at once
+    with atomic_write(report) if report else nullcontext() as draft:  # a bad path fails at once
         result = wilsonsql.compare(
             file,
             db=_database(file, db, data),
             order_by=order_by,
             limit=limit,
             report=output.report,
-            **contest,
+            **backtest,
             **data,
         )
         if draft:
-            draft.write_text(page.html(result), encoding="utf-8")
+            draft.write_text(html_report.html(result), encoding="utf-8")
     if report:
         output.report(f"Wrote {report}.")
     findings.comparison(result, format)

@@ -11,13 +11,13 @@ from wilsonsql.cli.output import Format, say
 
 if TYPE_CHECKING:
     from wilsonsql import Comparison, Explanation, Fit
-    from wilsonsql.analysis.comparing.judging import Quality
+    from wilsonsql.analysis.comparing.metrics import Metric
     from wilsonsql.analysis.explaining.standings import Standing
     from wilsonsql.lifecycle.results import Rows
 
 
 def fit(result: Fit, format: Format) -> None:
-    from wilsonsql.analysis.scored import spelled
+    from wilsonsql.analysis.score_sql import format_options
 
     groups = result.groups
     if format != Format.TABLE:
@@ -32,7 +32,7 @@ def fit(result: Fit, format: Format) -> None:
         )
         row = {field: getattr(result, field) for field in fields}
         row |= {
-            "options": spelled((groups and groups.options) or result.options),
+            "options": format_options((groups and groups.options) or result.options),
             "top": result.top,
         }
         row |= {"groups": dataclasses.asdict(groups)} if groups else {}
@@ -42,8 +42,8 @@ def fit(result: Fit, format: Format) -> None:
     for name, value in result.prior.items():
         low, high = result.intervals[name]
         say(f"  {name:<5}{value:>9.4g}   (95%: {low:.4g} to {high:.4g})")
-    say(f"\nTo use it:\n  {spelled(result.options)}\n")
-    say(f"The top with it, and where each item was with {spelled(result.before)}:")
+    say(f"\nTo use it:\n  {format_options(result.options)}\n")
+    say(f"The top with it, and where each item was with {format_options(result.before)}:")
     _brief(result.top)
     if not groups:
         return
@@ -52,7 +52,7 @@ def fit(result: Fit, format: Format) -> None:
     say(f"\nThe {groups.count:,} groups {found if groups.explained else alike}")
     _brief(groups.best)
     if groups.options:
-        say(f"\nTo give each item its group's prior:\n  {spelled(groups.options)}")
+        say(f"\nTo give each item its group's prior:\n  {format_options(groups.options)}")
     else:
         output.report("\n--write NAME stores all of them, for --prior-table to read.")
 
@@ -119,14 +119,14 @@ def _brief(rows: Rows) -> None:
     output.rows(rows.columns, shown, Format.TABLE)
 
 
-def _figures(measure: str, quality: Quality) -> dict[str, Any]:
+def _figures(measure: str, quality: Metric) -> dict[str, Any]:
     figures: dict[str, Any] = {}
     for name, each in ((measure, quality.level), (f"{measure}_gain", quality.gain)):
         figures |= {name: each.value, f"{name}_low": each.low, f"{name}_high": each.high}
     return figures | {f"{measure}_beaten": quality.beaten}
 
 
-def _quality(quality: Quality) -> str:
+def _quality(quality: Metric) -> str:
     return f"{quality.level}{'' if quality.beaten else ' *'}"
 
 

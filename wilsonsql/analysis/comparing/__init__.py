@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from wilsonsql.analysis import scored
-from wilsonsql.analysis.comparing import candidates, judging, splits
+from wilsonsql.analysis import score_sql
+from wilsonsql.analysis.comparing import candidates, metrics, splits
 from wilsonsql.analysis.comparing.candidates import Candidate
-from wilsonsql.analysis.comparing.judging import Quality
-from wilsonsql.analysis.comparing.moves import moves
-from wilsonsql.analysis.opening import study
+from wilsonsql.analysis.comparing.metrics import Metric
+from wilsonsql.analysis.comparing.rank_changes import rank_changes
+from wilsonsql.analysis.load_dataset import load_dataset
 from wilsonsql.analysis.options import File
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.results import Report, Rows, silent
@@ -25,13 +25,13 @@ if TYPE_CHECKING:
 class Entry:
     options: Candidate
     #: The mean later approval of the items that it puts on top.
-    top: Quality
+    top: Metric
     #: Spearman's correlation of its order with later approval.
-    whole: Quality
+    whole: Metric
 
     @property
     def name(self) -> str:
-        return scored.spelled(self.options)
+        return score_sql.format_options(self.options)
 
     @property
     def unbeaten(self) -> bool:
@@ -126,11 +126,11 @@ def compare(
     for option, value, least in (("--top", top, 1), ("--seed", seed, 0), ("--limit", limit, 0)):
         if value is not None and not least <= value < 2**31:
             raise UsageError(f"{option} cannot be {value}.", f"Give a number from {least} up.")
-    with study(file, db, options, report) as data:
+    with load_dataset(file, db, options, report) as data:
         data.require_constant_score("compare")
         work = data.work
-        moved = None if order_by is None else moves(data, order_by, limit)
-        if data.dated:
+        moved = None if order_by is None else rank_changes(data, order_by, limit)
+        if data.has_vote_times:
             moment = cutoff.replace(tzinfo=cutoff.tzinfo or UTC).timestamp() if cutoff else None
             parts = splits.by_time(data, split, moment, seed)
         elif lives or cutoff:
@@ -143,7 +143,7 @@ def compare(
         tried, notes = candidates.choose(
             parts, items(scores, "--scores"), items(priors, "--priors"), lives
         )
-        if data.of_means:
+        if data.is_mean_rating:
             notes.append(
                 "A mean rating was split as if it were of up and down votes, which favours strong "
                 "priors. Counts of stars, or a row for each rating, give a truer backtest."
@@ -158,7 +158,7 @@ def compare(
                 f"--top {top} takes in all {len(approval):,} items that can be judged.",
                 "Give a smaller number.",
             )
-        qualities = judging.judge(ranked, approval, top, seed, work.now)
+        qualities = metrics.evaluate(ranked, approval, top, seed, work.set_activity)
         return Comparison(
             [Entry(*each) for each in zip(tried, *qualities, strict=True)],
             parts.when,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from wilsonsql.analysis import scored
+from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.comparing.splits import Split
 from wilsonsql.analysis.fitting import likelihood
 from wilsonsql.analysis.fitting.likelihood import Floats
@@ -25,7 +25,7 @@ def choose(
 ) -> tuple[list[Candidate], list[str]]:
     """The user's own score, then the others, plainest first. And notes on what was left out."""
     data, notes = split.data, []
-    of_stars = tuple(data.counts) != scored.SIDES
+    of_stars = tuple(data.counts) != score_sql.SIDES
     methods = [registry.find(name) for name in names or ("stars",) * of_stars + _SCORES]
     if timed := next((method.name for method in methods if "at" in method.parameters), None):
         raise UsageError(
@@ -58,11 +58,11 @@ def choose(
         if candidate in chosen:
             continue
         try:
-            _score_sql(split, candidate, "SELECT 1")
+            _with_score(split, candidate, "SELECT 1")
         except UsageError as error:
             if (candidate not in with_prior and "half_life" not in candidate) or candidate is own:
                 raise
-            notes.append(f"{scored.spelled(candidate)} was not tried. {error.cause}")
+            notes.append(f"{score_sql.format_options(candidate)} was not tried. {error.cause}")
         else:
             chosen.append(candidate)
     if len(chosen) < 2:
@@ -87,9 +87,9 @@ def _half_lives(span: float) -> list[str]:
     return [nearest(span * share) for share in _SHARES_OF_THE_SPAN] if span > 0 else []
 
 
-def _score_sql(split: Split, candidate: Candidate, query: str) -> str:
+def _with_score(split: Split, candidate: Candidate, query: str) -> str:
     score = {name: value for name, value in candidate.items() if name != "half_life"}
-    return scored.scored(scored.over(split.data.counts, **score), query)
+    return score_sql.with_score(score_sql.scoring_of(split.data.counts, **score), query)
 
 
 def scores_of(split: Split, candidates: Sequence[Candidate]) -> list[Floats]:
@@ -98,7 +98,7 @@ def scores_of(split: Split, candidates: Sequence[Candidate]) -> list[Floats]:
     tables: dict[str | None, str] = {}
     result = []
     for n, candidate in enumerate(candidates):
-        work.now(f"scoring, {n + 1} of {len(candidates)}")
+        work.set_activity(f"scoring, {n + 1} of {len(candidates)}")
         life = candidate.get("half_life")
         if life not in tables:
             tables[life] = f"counts_{n}"
@@ -109,6 +109,6 @@ def scores_of(split: Split, candidates: Sequence[Candidate]) -> list[Floats]:
                 f"CREATE TABLE {tables[life]} AS SELECT place, {', '.join(rounded)} FROM ({counts})"
                 f" JOIN (SELECT {keys}, rowid AS place FROM judged) USING ({keys})"
             )
-        query = _score_sql(split, candidate, f"FROM {tables[life]}")
+        query = _with_score(split, candidate, f"FROM {tables[life]}")
         result += work.arrays(f"SELECT score FROM ({query}) ORDER BY place")
     return result

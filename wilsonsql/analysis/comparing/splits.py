@@ -10,8 +10,8 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from wilsonsql.analysis import scored
-from wilsonsql.analysis.study import Study
+from wilsonsql.analysis import score_sql
+from wilsonsql.analysis.dataset import Dataset
 from wilsonsql.errors import Error
 
 #: More items than this are sampled. The intervals are narrow by then, and memory stays bounded.
@@ -22,7 +22,7 @@ _FEWEST_ITEMS = 20
 
 @dataclass(frozen=True)
 class Split:
-    data: Study
+    data: Dataset
     #: The columns that tell one item from another.
     key: Sequence[str]
     #: In seconds since 1970. None for a random split.
@@ -38,7 +38,7 @@ class Split:
 
     def counts(self, half_life: float | None = None) -> str:
         """A query for each item's key and earlier counts, as they stood at the cutoff."""
-        sums = scored.sums(self.data.counts, self.cutoff, half_life)
+        sums = score_sql.sums(self.data.counts, self.cutoff, half_life)
         return f"SELECT {', '.join(self.key)}, {sums} FROM earlier GROUP BY ALL"
 
     @property
@@ -48,13 +48,13 @@ class Split:
         return float(self.data.work.value(ages) or 0)
 
 
-def by_time(data: Study, share: float, cutoff: float | None, seed: int) -> Split:
+def by_time(data: Dataset, share: float, cutoff: float | None, seed: int) -> Split:
     """Votes before the cutoff are earlier. A vote with no date is infinitely old."""
     work, key = data.work, data.key_names
-    work.now("reading the votes")
+    work.set_activity("reading the votes")
     counted = f"SELECT * FROM ({data.votes_of_items()}) AS v WHERE {' + '.join(data.counts)} > 0"
     data.pull("votes", counted, **dict.fromkeys(key, "VARCHAR"), t="DOUBLE")
-    work.now("splitting the votes")
+    work.set_activity("splitting the votes")
     if cutoff is None:
         step = work.value("SELECT count(*) FROM votes") // _MOST_TIMES + 1
         cutoff = work.value(
@@ -68,13 +68,13 @@ def by_time(data: Study, share: float, cutoff: float | None, seed: int) -> Split
     return Split(data, key, cutoff, _choose_judged(data, key, seed))
 
 
-def at_random(data: Study, share: float, seed: int) -> Split:
+def at_random(data: Dataset, share: float, seed: int) -> Split:
     """Each vote is earlier with the chance `share`."""
     work, counts = data.work, ", ".join(data.counts)
-    work.now("counting the votes")
-    voted = f"({data.tallies()}) AS tallies WHERE {' + '.join(data.counts)} > 0"
+    work.set_activity("counting the votes")
+    voted = f"({data.item_counts()}) AS counted WHERE {' + '.join(data.counts)} > 0"
     data.pull("totals", f"SELECT {data.label} AS item, {counts} FROM {voted}", item="VARCHAR")
-    work.now("splitting the votes")
+    work.set_activity("splitting the votes")
     # The copy's number tells apart rows that are the same in every way, for a fair sample of them.
     columns = work.arrays(f"""
         SELECT {counts} FROM (SELECT *, row_number() OVER (PARTITION BY item, {counts}) AS copy
@@ -95,14 +95,14 @@ def at_random(data: Study, share: float, seed: int) -> Split:
     return Split(data, ["k0"], None, work.value("SELECT count(*) FROM totals") > MOST_ITEMS)
 
 
-def _choose_judged(data: Study, key: Sequence[str], seed: int) -> bool:
+def _choose_judged(data: Dataset, key: Sequence[str], seed: int) -> bool:
     """Makes `judged`, in a seeded random order, which breaks ties. True if it is a sample."""
     work, keys = data.work, ", ".join(key)
-    sums = scored.sums(data.counts)
+    sums = score_sql.sums(data.counts)
     work.rows(f"""
         CREATE TABLE judged AS
         SELECT {keys}, round(up / (up + down), 12) AS approval, up + down AS votes
-        FROM (SELECT {keys}, {scored.sides(data.counts)}
+        FROM (SELECT {keys}, {score_sql.sides(data.counts)}
               FROM (SELECT {keys}, {sums} FROM later GROUP BY ALL))
           SEMI JOIN (FROM earlier WHERE {" + ".join(data.counts)} > 0) USING ({keys})
         WHERE up + down > 0

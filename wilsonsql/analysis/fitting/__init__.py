@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from wilsonsql.analysis import scored
+from wilsonsql.analysis import score_sql
+from wilsonsql.analysis.dataset import Dataset
 from wilsonsql.analysis.fitting import groups, likelihood, means
-from wilsonsql.analysis.opening import study
+from wilsonsql.analysis.load_dataset import load_dataset
 from wilsonsql.analysis.options import File
 from wilsonsql.analysis.origins import PRIOR_COLUMNS
-from wilsonsql.analysis.study import Study
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.results import Report, Rows, silent
 from wilsonsql.scores.beta.patches import SMALLEST_PRIOR
@@ -82,7 +82,7 @@ def fit(
         raise UsageError(f"--limit cannot be {limit}.", "Give a number of rows, such as 10.")
     if options.get("half_life") or options.get("at"):
         raise UsageError("fit counts every vote in full.", "Leave out --half-life and --at.")
-    with study(file, db, options, report, by) as data:
+    with load_dataset(file, db, options, report, by) as data:
         data.require_constant_score("fit")
         work, counts = data.work, data.counts
         key = _pull_histogram(data)
@@ -107,16 +107,16 @@ def fit(
         )
 
 
-def _pull_histogram(data: Study) -> dict[str, str]:
+def _pull_histogram(data: Dataset) -> dict[str, str]:
     """Makes `histogram`, with a row for each group and set of counts. Gives the groups' key."""
-    data.work.now("counting the votes")
+    data.work.set_activity("counting the votes")
     key = {f"g{n}": name for n, name in enumerate(data.by)}
     others = {g: data.items.key("--by", expressions.column(name)) for g, name in key.items()}
     grouping = ", ".join([*key, *data.counts])
     data.pull(
         "histogram",
         f"SELECT {grouping}, count(*) AS items, min({data.label}) AS item"
-        f" FROM ({data.tallies(others)}) AS tallies GROUP BY {grouping}",
+        f" FROM ({data.item_counts(others)}) AS totals GROUP BY {grouping}",
         **dict.fromkeys(key, "VARCHAR"),
         items="BIGINT",
         item="VARCHAR",
@@ -124,35 +124,38 @@ def _pull_histogram(data: Study) -> dict[str, str]:
     return key
 
 
-def _estimate(data: Study) -> tuple[likelihood.Estimate, groups.Spread]:
-    if data.of_means:
+def _estimate(data: Dataset) -> tuple[likelihood.Estimate, groups.Spread]:
+    if data.is_mean_rating:
         return means.estimate(data.work, "histogram")
     found = likelihood.estimate(data.work, "histogram", data.counts)
-    if tuple(data.counts) == scored.SIDES:
+    if tuple(data.counts) == score_sql.SIDES:
         return found, groups.Spread.of_beta(*likelihood.as_sides(found.prior, data.counts))
     return found, means.spread_of_stars(data.work, "histogram", data.counts)
 
 
-def _score_for(data: Study, up: float, down: float) -> dict[str, Any]:
+def _score_for(data: Dataset, up: float, down: float) -> dict[str, Any]:
     """The user's score if it takes a prior. For ratings, the prior was fitted for `mean`."""
     if min(up, down) < SMALLEST_PRIOR:  # too weak for the closed form of bayes
         return {"score": "mean"}
     if "prior_up" in data.ranking.method.parameters:
         return data.score
     return {
-        "score": "bayes" if tuple(data.counts) == scored.SIDES and not data.of_means else "mean"
+        "score": "bayes"
+        if tuple(data.counts) == score_sql.SIDES and not data.is_mean_rating
+        else "mean"
     }
 
 
-def _top(data: Study, chosen: dict[str, Any], limit: int) -> Rows:
-    data.work.now("ranking with the new prior")
+def _top(data: Dataset, chosen: dict[str, Any], limit: int) -> Rows:
+    data.work.set_activity("ranking with the new prior")
     counts = ", ".join(data.counts)
     query = f"SELECT min(item) AS item, {counts}, sum(items) AS items FROM histogram GROUP BY ALL"
     kept = f"item, {counts}, items"
     for name, score in (("was", data.score), ("rank", chosen)):
-        above = "ORDER BY score DESC, " + scored.disliked(data.counts) + f", {counts}"
+        above = "ORDER BY score DESC, " + score_sql.tiebreak_count(data.counts) + f", {counts}"
+        scored = score_sql.with_score(score_sql.scoring_of(data.counts, **score), query)
         query = f"""SELECT {kept}, sum(items) OVER ({above}) - items + 1 AS {name}, score AS {name}_
-                    FROM ({scored.scored(scored.over(data.counts, **score), query)})"""
+                    FROM ({scored})"""
         kept += f", {name}"
     return data.work.table(
         f"SELECT rank, was, item, {counts}, rank_ AS score, items FROM ({query})"
@@ -161,7 +164,7 @@ def _top(data: Study, chosen: dict[str, Any], limit: int) -> Rows:
 
 
 def _groups(
-    data: Study,
+    data: Dataset,
     key: dict[str, str],
     chosen: dict[str, Any],
     spread: groups.Spread,
@@ -172,13 +175,13 @@ def _groups(
     if clash := next((name for name in key.values() if name.casefold() in PRIOR_COLUMNS), None):
         raise UsageError(f"The priors need the name {clash} for their own column.", "Rename it.")
     work = data.work
-    sides = f"(SELECT {', '.join(key)}, items, {scored.sides(data.counts)} FROM histogram)"
+    sides = f"(SELECT {', '.join(key)}, items, {score_sql.sides(data.counts)} FROM histogram)"
     explained = groups.shrink(work, sides, list(key), spread)
     shown = [*(f"{g} AS {names.quote(name)}" for g, name in key.items()), *PRIOR_COLUMNS]
     best = work.table(f"SELECT {', '.join(shown)} FROM priors LIMIT {limit}")
     options = None
     if write is not None:
-        work.now(f"writing {write}")
+        work.set_activity(f"writing {write}")
         data.origin.store_priors(str(write), key, replace=replace)
         options = chosen | {
             "prior_table": str(write),

@@ -39,7 +39,7 @@ def shrink(work: Workspace, sides: str, key: Sequence[str], spread: Spread) -> f
 
     `sides` has the key, `up`, `down` and `items`.
     """
-    work.now("fitting each group's prior")
+    work.set_activity("fitting each group's prior")
     keys = ", ".join(key)
     mean, quality, noise = spread
     one_vote = quality + noise

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from wilsonsql import reference
-from wilsonsql.analysis import scored
+from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.workspace import Workspace
 from wilsonsql.errors import NoPrior
 
@@ -87,7 +87,7 @@ def estimate(work: Workspace, histogram: str, counts: Sequence[str]) -> Estimate
     The likelihood is a sum of one term for each count and one for their total, so it needs only
     how often each value occurs.
     """
-    work.now("fitting the prior")
+    work.set_activity("fitting the prior")
     total = _margin(work, histogram, " + ".join(counts))
     require_enough(int(total.items[total.values > 1].sum()))
     every = [_margin(work, histogram, count) for count in counts]
@@ -133,6 +133,6 @@ def estimate(work: Workspace, histogram: str, counts: Sequence[str]) -> Estimate
 
 def as_sides(prior: Sequence[float], counts: Sequence[str]) -> tuple[float, float]:
     """A prior as up and down votes, to four digits. A rating is up by its share of the scale."""
-    from_stars = tuple(counts) != scored.SIDES
+    from_stars = tuple(counts) != score_sql.SIDES
     up, down = reference.from_stars(prior) if from_stars else prior
     return float(f"{up:.4g}"), float(f"{down:.4g}")

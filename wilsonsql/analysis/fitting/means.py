@@ -26,7 +26,7 @@ _LOG_WEAKEST, _LOG_STRONGEST = -12.0, 25.0
 
 def estimate(work: Workspace, histogram: str) -> tuple[Estimate, Spread]:
     """`histogram` has `up` and `down`, and in `items`, how many items have them."""
-    work.now("fitting the prior")
+    work.set_activity("fitting the prior")
     voters, items, sums, squares = work.arrays(f"""
         SELECT CAST(printf('%.3e', n) AS DOUBLE), CAST(sum(items) AS DOUBLE),
                sum(items * up / n), sum(items * pow(up / n, 2))

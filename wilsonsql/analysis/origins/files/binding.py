@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from wilsonsql.analysis.origins.files import cells
-from wilsonsql.analysis.origins.files.cells import Meaning, Reading
+from wilsonsql.analysis.origins.files.cells import CellParser, CellType
 from wilsonsql.analysis.origins.files.checks import Check, Checks
-from wilsonsql.analysis.origins.files.sheets import Sheet
+from wilsonsql.analysis.origins.files.data_file import DataFile
 from wilsonsql.syntax import dialects, expressions
 
 _TEXTS = ("VARCHAR", "JSON")
@@ -25,7 +25,7 @@ _OF_ONE_TYPE = (
     *(exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In, exp.Coalesce, exp.Nullif),
     *_ORDERINGS,
 )
-TERM, COUNT = Reading(Meaning.TERM), Reading(Meaning.COUNT)
+TERM, COUNT = CellParser(CellType.TERM), CellParser(CellType.COUNT)
 # An empty rating or time is unknown, where an empty count is 0.
 _NOT_SUMMED = ("--percent", "--mean-rating", "--rating", "--at")
 # Trimming is slow, and seldom needed.
@@ -36,17 +36,17 @@ _SAMPLE = 10_000
 @dataclass(frozen=True)
 class Binder:
     checks: Checks
-    sheet: Sheet
+    file: DataFile
 
     def mostly(self, test: str, node: exp.Expr) -> bool:
         """Whether most of its first cells pass a test of x. The others are then faults."""
-        texts = f"SELECT {sql(node)} AS x FROM {self.sheet.relation} LIMIT {_SAMPLE}"
+        texts = f"SELECT {sql(node)} AS x FROM {self.file.relation} LIMIT {_SAMPLE}"
         query = f"SELECT avg(CAST({test} AS INTEGER)) > 0.5 FROM ({texts})"
-        return bool(self.sheet.work.value(query))
+        return bool(self.file.work.value(query))
 
     def type(self, node: exp.Expr) -> str:
-        query = f"(SELECT {sql(node)} AS x FROM {self.sheet.relation})"
-        return self.sheet.work.columns(query)["x"]
+        query = f"(SELECT {sql(node)} AS x FROM {self.file.relation})"
+        return self.file.work.columns(query)["x"]
 
     def is_text(self, node: exp.Expr) -> bool:
         return node.find(exp.Column) is not None and self.type(node) in _TEXTS
@@ -60,16 +60,16 @@ class Binder:
         return self.type(node).startswith(("DATE", "TIMESTAMP"))
 
     def moment(self, option: str, text: exp.Expr) -> exp.Expr:
-        seconds = self.read(option, text, Reading(Meaning.TIME))
+        seconds = self.read(option, text, CellParser(CellType.TIME))
         return exp.Anonymous(this="to_timestamp", expressions=[seconds])
 
-    def read(self, option: str, node: exp.Expr, reading: Reading) -> exp.Expr:
+    def read(self, option: str, node: exp.Expr, parser: CellParser) -> exp.Expr:
         """The node as a number, if it is text."""
         if not self.is_text(node):
             return node
         if node.meta.get("cell"):  # the macro trims for itself, and only where it has to
             node = node.meta["cell"]
-        number = self.checks.add(Check(self.sheet, option, node.copy(), sql(node), reading))
+        number = self.checks.add(Check(self.file, option, node.copy(), sql(node), parser))
         return exp.Anonymous(this=f"cell_{number}", expressions=[node.copy()])
 
     def bind(self, option: str, node: exp.Expr, *, counts: bool = False) -> exp.Expr:
@@ -77,7 +77,7 @@ class Binder:
         root = exp.paren(node)
         for part in reversed(list(root.dfs())):  # children first
             if isinstance(part, exp.Column):
-                part.replace(self._cell(self.sheet.require(part.name, option)))
+                part.replace(self._cell(self.file.require(part.name, option)))
             elif isinstance(part, exp.Substring) and part.args.get("start", part).is_string:
                 pattern = part.args["start"]  # PostgreSQL's substring(x from 'pattern')
                 group = exp.Literal.number(int(bool(re.search(r"(?<!\\)\((?!\?)", pattern.name))))
@@ -92,8 +92,8 @@ class Binder:
                         side.replace(self.moment(option, side))
             else:
                 for operand in self._numeric_operands(part):
-                    reading = COUNT if counts and not _is_factor(operand) else TERM
-                    operand.replace(self.read(option, operand, reading))
+                    parser = COUNT if counts and not _is_factor(operand) else TERM
+                    operand.replace(self.read(option, operand, parser))
                 if isinstance(part, (exp.Add, exp.Sub)) and option not in _NOT_SUMMED:
                     self._skip_empty_terms(part)
         bound: exp.Expr = root.this
@@ -107,7 +107,7 @@ class Binder:
                 term.replace(or_zero(term))
 
     def _cell(self, name: str) -> exp.Expr:
-        column, type_ = expressions.column(name), self.sheet.types[name]
+        column, type_ = expressions.column(name), self.file.types[name]
         if type_ not in _TEXTS:
             return column
         if type_ == "JSON":

@@ -1,7 +1,7 @@
 """Numbers and times as people write them in cells, read in SQL.
 
-Each reading is a DuckDB macro that gives the value, NULL for an empty cell, or an error. At first
-it takes only plain numbers, which is fast. Any other cell prompts a survey of the whole column to
+Each parser is a DuckDB macro that gives the value, NULL for an empty cell, or an error. At first
+it takes only plain numbers, which is fast. Any other cell prompts a scan of the whole column to
 settle its decimal mark, and the macro is then defined again.
 """
 
@@ -38,7 +38,7 @@ IS_DATE = (
 )
 
 
-class Meaning(Enum):
+class CellType(Enum):
     #: A number of votes, and so most likely whole.
     COUNT = auto()
     #: A percentage or a mean rating, and so not in the thousands.
@@ -48,7 +48,7 @@ class Meaning(Enum):
     TIME = auto()
 
 
-class Survey(NamedTuple):
+class MarkCounts(NamedTuple):
     """How many of a column's cells can be read in each way."""
 
     point_only: int
@@ -82,8 +82,8 @@ def _fits(mark: str) -> str:
 IS_NUMBER = f"({_fits('.')} OR {_fits(',')})"
 
 
-def survey(texts: str) -> str:
-    """A query for the `Survey` of a relation's column x."""
+def count_marks(texts: str) -> str:
+    """A query for the `MarkCounts` of a relation's column x."""
     return f"""
         SELECT count(*) FILTER (point AND NOT comma), count(*) FILTER (comma AND NOT point),
                count(*) FILTER (point AND comma AND contains(x, ',')),
@@ -94,7 +94,7 @@ def survey(texts: str) -> str:
 
 
 def decimal_mark(
-    meaning: Meaning, own: Survey, others: Sequence[Survey], *, semicolons: bool
+    cell_type: CellType, own: MarkCounts, others: Sequence[MarkCounts], *, semicolons: bool
 ) -> str | None:
     """A column's decimal mark, or None if a cell such as 1.234 could be read in two ways."""
     if own.mark or not own.either_with_comma + own.either_with_point:
@@ -104,37 +104,37 @@ def decimal_mark(
     if own.either_with_comma and own.either_with_point:
         return elsewhere
     seen = "," if own.either_with_comma else "."
-    if meaning is Meaning.RATING:
+    if cell_type is CellType.RATING:
         return seen
     if elsewhere:
         # Among commas, a count of 1,234 is not made a fraction on another column's word.
-        doubtful = meaning is Meaning.COUNT and seen == elsewhere == "," and not semicolons
+        doubtful = cell_type is CellType.COUNT and seen == elsewhere == "," and not semicolons
         return None if doubtful else elsewhere
     if not semicolons:
-        return None if meaning is Meaning.COUNT and seen == "." else "."
+        return None if cell_type is CellType.COUNT and seen == "." else "."
     # Whole numbers, beside several that have just three digits after the mark: those are thousands.
     grouped = own.unmarked and own.either_with_comma + own.either_with_point >= 3
-    return _OTHER[seen] if meaning is Meaning.COUNT and grouped else None
+    return _OTHER[seen] if cell_type is CellType.COUNT and grouped else None
 
 
 @dataclass(frozen=True)
-class Reading:
+class CellParser:
     """One way to read text."""
 
-    meaning: Meaning
+    type: CellType
     #: What 100% stands for, if a cell may end in a per cent sign.
     hundred: float | None = None
 
     def quick(self, check: int) -> str:
-        """The macro's body before any survey."""
-        if self.meaning is Meaning.TIME:
+        """The macro's body before the decimal mark is known."""
+        if self.type is CellType.TIME:
             return self.full(check, None)
         return f"coalesce({self._plain('.')}, CASE WHEN x <> '' THEN {raising(check, 'x')} END)"
 
     def full(self, check: int, mark: str | None) -> str:
         """The macro's body, given the decimal mark."""
         fail = raising(check, "x")
-        if self.meaning is Meaning.TIME:
+        if self.type is CellType.TIME:
             return f"""coalesce({_time("x")}, {_time(_BARE)}, {_WORDED}, {_COMPACT},
                                 CASE WHEN {_BARE} <> '' THEN {fail} END)"""
         fits = _fits(mark) if mark else f"{_fits('.')} AND NOT regexp_matches(x, '[.,]')"
@@ -149,7 +149,7 @@ class Reading:
 
     @staticmethod
     def _plain(mark: str | None) -> str:
-        """The value of digits that need no survey; else NULL."""
+        """The value of digits that read the same with either mark; else NULL."""
         clear = "x NOT LIKE '%.___' AND right(x, 1) >= '0'" if mark == "." else "false"
         return (
             "CASE WHEN (x >= '0' AND x < ':' OR x >= '-0' AND x < '-:')"

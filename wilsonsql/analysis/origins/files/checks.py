@@ -8,8 +8,8 @@ import duckdb
 from sqlglot import exp
 
 from wilsonsql.analysis.origins.files import cells
-from wilsonsql.analysis.origins.files.cells import Meaning, Reading, Survey
-from wilsonsql.analysis.origins.files.sheets import Delimited, Sheet, as_typed
+from wilsonsql.analysis.origins.files.cells import CellParser, CellType, MarkCounts
+from wilsonsql.analysis.origins.files.data_file import CsvFile, DataFile, as_typed
 from wilsonsql.analysis.workspace import Workspace, literal
 from wilsonsql.errors import Error, UsageError
 from wilsonsql.syntax import expressions
@@ -20,34 +20,34 @@ from wilsonsql.syntax.names import quote
 class Check:
     """Something that SQL raises an error about."""
 
-    sheet: Sheet
+    file: DataFile
     option: str
     node: exp.Expr
     #: SQL for the text to show.
     text: str
     #: For a cell, how it is read. Otherwise `fault` finds the row, and `problem` describes it.
-    reading: Reading | None = None
+    parser: CellParser | None = None
     fault: str = ""
     problem: tuple[str, str] = ("", "")
 
 
 class Checks:
-    def __init__(self, work: Workspace, sheets: Sequence[Sheet], decimal: str | None) -> None:
+    def __init__(self, work: Workspace, files: Sequence[DataFile], decimal: str | None) -> None:
         if decimal not in (None, ".", ","):
             raise UsageError(f"--decimal cannot be {decimal!r}.", "Give . or ,")
         self.work = work
-        self.sheets = sheets
+        self.files = files
         self.decimal = decimal
         self.checks: list[Check] = []
-        #: The decimal mark of each reading that has been surveyed, by its check's number.
+        #: The decimal mark of each parser that has one settled, by its check's number.
         self._marks: dict[int, str | None] = {}
 
     def add(self, check: Check) -> int:
         if check not in self.checks:
             self.checks.append(check)
             number = len(self.checks) - 1
-            if check.reading:
-                self._define(number, check.reading.quick(number))
+            if check.parser:
+                self._define(number, check.parser.quick(number))
                 if self.decimal:
                     self._settle(number, self.decimal)
         return self.checks.index(check)
@@ -55,7 +55,7 @@ class Checks:
     def run(self, statement: str) -> None:
         """Run a statement that reads the files, and raise for any row or cell that is wrong."""
         while raised := self._attempt(statement):
-            if not self._survey():
+            if not self._settle_marks():
                 self._check_shapes()
                 raise self._explain(*raised)
         self._check_shapes()
@@ -76,68 +76,68 @@ class Checks:
         return None
 
     def _check_shapes(self) -> None:
-        for sheet in self.sheets:
-            sheet.check_shape()
+        for file in self.files:
+            file.check_shape()
 
     def _define(self, number: int, body: str) -> None:
         self.work.rows(f"CREATE OR REPLACE MACRO cell_{number}(x) AS {body}")
 
     def _settle(self, number: int, mark: str | None) -> None:
-        reading = self.checks[number].reading
-        assert reading
+        parser = self.checks[number].parser
+        assert parser
         self._marks[number] = mark
-        self._define(number, reading.full(number, mark))
+        self._define(number, parser.full(number, mark))
 
-    def _survey(self) -> bool:
+    def _settle_marks(self) -> bool:
         """Settle the decimal marks. False if that was done before."""
-        surveys: dict[int, Survey] = {}
+        counted: dict[int, MarkCounts] = {}
         for number, check in enumerate(self.checks):
-            if check.reading and check.reading.meaning is Meaning.TIME:
+            if check.parser and check.parser.type is CellType.TIME:
                 continue
-            if check.reading and number not in self._marks:
-                texts = f"(SELECT {check.text} AS x FROM {check.sheet.relation})"
-                surveys[number] = Survey(*self.work.rows(cells.survey(texts))[0])
-                self._settle(number, surveys[number].mark or ".")  # a later text may read this one
-        for number, own in surveys.items():
+            if check.parser and number not in self._marks:
+                texts = f"(SELECT {check.text} AS x FROM {check.file.relation})"
+                counted[number] = MarkCounts(*self.work.rows(cells.count_marks(texts))[0])
+                self._settle(number, counted[number].mark or ".")  # a later text may read this one
+        for number, own in counted.items():
             check = self.checks[number]
-            assert check.reading
-            sheet = check.sheet
-            others = [s for n, s in surveys.items() if self.checks[n].sheet is sheet]
-            semicolons = isinstance(sheet, Delimited) and sheet.delimiter == ";"
-            mark = cells.decimal_mark(check.reading.meaning, own, others, semicolons=semicolons)
+            assert check.parser
+            file = check.file
+            others = [s for n, s in counted.items() if self.checks[n].file is file]
+            semicolons = isinstance(file, CsvFile) and file.delimiter == ";"
+            mark = cells.decimal_mark(check.parser.type, own, others, semicolons=semicolons)
             self._settle(number, mark)
-        return bool(surveys)
+        return bool(counted)
 
     def _explain(self, number: int, text: str) -> Error:
         check = self.checks[number]
-        sheet = check.sheet
+        file = check.file
         for other, each in enumerate(self.checks):  # to find the row, pass over other faults
-            if each.reading:
-                body = each.reading.full(other, self._marks.get(other))
+            if each.parser:
+                body = each.parser.full(other, self._marks.get(other))
                 self._define(other, body.replace(cells.raising(other, "x"), "NULL"))
         fault = check.fault or f"{check.text} = {literal(text)}"
-        numbered = f"(SELECT *, row_number() OVER () AS wilsonsql_row FROM {sheet.relation})"
+        numbered = f"(SELECT *, row_number() OVER () AS wilsonsql_row FROM {file.relation})"
         names = expressions.columns_of([check.node])
         cell = f"CAST({quote(names[0])} AS VARCHAR)" if len(names) == 1 else check.text
         found = self.work.rows(
             f"SELECT wilsonsql_row, {cell} FROM {numbered}"
-            f" WHERE ({sheet.kept}) AND ({fault}) LIMIT 1"
+            f" WHERE ({file.kept}) AND ({fault}) LIMIT 1"
         )
         ordinal, shown = found[0] if found else (None, text)
-        row = "A row" if ordinal is None else f"Row {sheet.row_number(ordinal)}"
+        row = "A row" if ordinal is None else f"Row {file.row_number(ordinal)}"
         cause, fix = (
-            _misread(check, text, self._marks.get(number)) if check.reading else check.problem
+            _misread(check, text, self._marks.get(number)) if check.parser else check.problem
         )
         columns = f"column{'s' * (len(names) != 1)} {' and '.join(names)}"
         shown = repr(shown[:80]) + f" gives {text[:80]!r}, which" * bool(text and text != shown)
-        return Error(f"{row} of {sheet.title}, {columns}: {shown} {cause}.", fix)
+        return Error(f"{row} of {file.title}, {columns}: {shown} {cause}.", fix)
 
 
 def _misread(check: Check, text: str, mark: str | None) -> tuple[str, str]:
     """What is wrong with a cell, and the fix."""
-    assert check.reading
+    assert check.parser
     name = as_typed(next(iter(expressions.columns_of([check.node])), "x"))
-    if check.reading.meaning is Meaning.TIME:
+    if check.parser.type is CellType.TIME:
         return "is not a time that can be read in only one way", (
             "Write 2024-01-31 09:30, or Unix seconds or milliseconds, or give the format with "
             f"\"to_date({name}, 'DD/MM/YYYY')\"."

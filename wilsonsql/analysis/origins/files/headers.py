@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from wilsonsql.analysis.options import File
-from wilsonsql.analysis.origins.files.formats import open_sheet
-from wilsonsql.analysis.origins.files.sheets import Sheet
+from wilsonsql.analysis.origins.files.data_file import DataFile
+from wilsonsql.analysis.origins.files.open_file import open_file
 from wilsonsql.analysis.workspace import Workspace
 from wilsonsql.errors import UsageError
 from wilsonsql.options import expressions_over, flag
@@ -26,14 +26,14 @@ def open_for(
     role: str,
     file: File,
     given: dict[str, Any],
-    places: Mapping[str, File],
+    locations: Mapping[str, File],
     encoding: str | None,
-) -> Sheet:
+) -> DataFile:
     """Opens a file, and in `given`, quotes each option that is one of its headers."""
     roles = dict.fromkeys(_OVER_AN_ITEM, "table")
     roles |= dict.fromkeys(OVER_A_VOTE, "votes")
-    roles |= dict.fromkeys(_PRIORS, "prior_table" if "prior_table" in places else "table")
-    roles["at"] = "votes" if "votes" in places and given.get("score") != "hot" else "table"
+    roles |= dict.fromkeys(_PRIORS, "prior_table" if "prior_table" in locations else "table")
+    roles["at"] = "votes" if "votes" in locations and given.get("score") != "hot" else "table"
     texts = {
         field: [value] if isinstance(value, str) else list(value)
         for field, value in given.items()
@@ -41,11 +41,11 @@ def open_for(
     }
     every = [text for listed in texts.values() for text in listed]
     words = [word for text in every for word in (text, *text.split(","), *_words(text))]
-    sheet = open_sheet(work, file, role, words, encoding)
+    opened = open_file(work, file, role, words, encoding)
 
     def resolved(text: str, is_list: bool) -> list[str]:
         for parts in ([text], text.split(","))[: 1 + is_list]:
-            columns = [sheet.find(part.strip(), loosely=False) for part in parts]
+            columns = [opened.find(part.strip(), loosely=False) for part in parts]
             if all(columns):
                 return [names.quote(str(column)) for column in columns]
         return [text]
@@ -57,8 +57,8 @@ def open_for(
             try:
                 parsing.parse(parts[0], flag(field))
             except UsageError:  # words that are no expression were meant as a header
-                given[field] = names.quote(sheet.require(parts[0], flag(field)))
-    return sheet
+                given[field] = names.quote(opened.require(parts[0], flag(field)))
+    return opened
 
 
 def _words(text: str) -> list[str]:

@@ -7,9 +7,9 @@ from sqlglot import exp
 
 from wilsonsql.analysis.origins.files import cells
 from wilsonsql.analysis.origins.files.binding import COUNT, TERM, Binder, or_zero, sql
-from wilsonsql.analysis.origins.files.cells import Meaning, Reading
+from wilsonsql.analysis.origins.files.cells import CellParser, CellType
 from wilsonsql.analysis.origins.files.checks import Check
-from wilsonsql.analysis.origins.files.sheets import Delimited, as_typed
+from wilsonsql.analysis.origins.files.data_file import CsvFile, as_typed
 from wilsonsql.analysis.workspace import literal
 from wilsonsql.errors import Error
 from wilsonsql.scores import sources
@@ -21,10 +21,10 @@ class FileTable(Binder):
     def rows(self, option: str, condition: exp.Expr | None) -> str:
         if condition:
             wanted = self.condition(option, condition)
-            self.sheet.kept = f"CASE WHEN {self.sheet.has_content} THEN {wanted} ELSE false END"
-        if isinstance(self.sheet, Delimited) and (totals := self.sheet.totals()):
+            self.file.kept = f"CASE WHEN {self.file.has_content} THEN {wanted} ELSE false END"
+        if isinstance(self.file, CsvFile) and (totals := self.file.totals()):
             self._check_totals(*totals, option, condition)
-        return f"{self.sheet.relation} WHERE {self.sheet.kept}"
+        return f"{self.file.relation} WHERE {self.file.kept}"
 
     def _check_totals(
         self, column: str, label: str, option: str, condition: exp.Expr | None
@@ -32,19 +32,19 @@ class FileTable(Binder):
         """As an item, a row of totals would outrank real ones."""
         if condition is not None:
             terms = condition.flatten() if isinstance(condition, exp.And) else [condition]
-            is_kept = f"trim({quote(column)}) = {literal(label)} AND {self.sheet.kept}"
-            if exp.true() in terms or not self.checks.holds(self.sheet.relation, is_kept):
+            is_kept = f"trim({quote(column)}) = {literal(label)} AND {self.file.kept}"
+            if exp.true() in terms or not self.checks.holds(self.file.relation, is_kept):
                 return
         test = f"{as_typed(column)} IS DISTINCT FROM {literal(label)}"
         raise Error(
-            f"The last row of {self.sheet.title} looks like a row of totals: {label!r}.",
+            f"The last row of {self.file.title} looks like a row of totals: {label!r}.",
             f'Leave it out with {option} "{test}", or if it is an item, add {option} true.'
             if condition is None
             else f'Add "AND {test}" to {option}, or if it is an item, "AND true".',
         )
 
     def default_key(self) -> Sequence[exp.Expr]:
-        return [expressions.column(next(iter(self.sheet.types)))]
+        return [expressions.column(next(iter(self.file.types)))]
 
     def key(self, option: str, node: exp.Expr) -> str:
         # A table of whole numbers that has gaps is often saved with a point after each.
@@ -63,9 +63,9 @@ class FileTable(Binder):
     def condition(self, option: str, node: exp.Expr) -> str:
         return f"CAST({sql(self.bind(option, node))} AS BOOLEAN)"
 
-    def number(self, option: str, node: exp.Expr, reading: Reading = TERM) -> str:
-        bound = self.bind(option, node, counts=reading == COUNT)
-        return f"CAST({sql(self.read(option, bound, reading))} AS DOUBLE)"
+    def number(self, option: str, node: exp.Expr, parser: CellParser = TERM) -> str:
+        bound = self.bind(option, node, counts=parser == COUNT)
+        return f"CAST({sql(self.read(option, bound, parser))} AS DOUBLE)"
 
     def level(self, node: exp.Expr, levels: int) -> str:
         rating = self.number("--rating", node)
@@ -79,10 +79,10 @@ class FileTable(Binder):
         if self.type(bound).startswith(("DATE", "TIMESTAMP")):
             return f"epoch({sql(bound)})"
         text = bound if self.is_text(bound) else exp.cast(bound, "TEXT")
-        return sql(self.read("--at", text, Reading(Meaning.TIME)))
+        return sql(self.read("--at", text, CellParser(CellType.TIME)))
 
     def inputs(self, source: sources.Source, rows: str, others: Sequence[str]) -> str:
-        values = [self.number(o, node, _reading(o, source)) for o, node in _inputs(source)]
+        values = [self.number(o, node, _parser(o, source)) for o, node in _inputs(source)]
         names = [f"x{n}" for n in range(len(values))]
         if source.inputs[0][0] == "--percent":
             self._refuse_fractions(source.inputs[0][1], values[0], rows)
@@ -105,7 +105,7 @@ class FileTable(Binder):
         read = exp.Tuple(expressions=[self.bind(option, node) for node in nodes])
         text = f"concat_ws(' and ', {', '.join(map(quote, expressions.columns_of([read]))) or 0})"
         return cells.raising(
-            self.checks.add(Check(self.sheet, option, read, text, None, fault, problem))
+            self.checks.add(Check(self.file, option, read, text, None, fault, problem))
         )
 
     def _refuse_fractions(self, node: exp.Expr, value: str, rows: str) -> None:
@@ -113,7 +113,7 @@ class FileTable(Binder):
             values = f"(SELECT {value} AS x FROM {rows})"
             if not self.checks.holds(values, "x > 1") and self.checks.holds(values, "x > 0"):
                 raise Error(
-                    f"--percent gives no value above 1 in {self.sheet.title}, so they could be "
+                    f"--percent gives no value above 1 in {self.file.title}, so they could be "
                     "fractions or percentages.",
                     "Give the expression to --mean-rating: with --scale 0:1 for fractions, or "
                     "--scale 0:100 for percentages.",
@@ -122,12 +122,12 @@ class FileTable(Binder):
         text = f"replace(CAST({sql(self.bind('--percent', node))} AS VARCHAR), ',', '.')"
         above = f"{text} IS NOT NULL AND coalesce(TRY_CAST({text} AS DOUBLE) > 1, true)"
         some = f"TRY_CAST({text} AS DOUBLE) > 0"
-        if not self.checks.holds(self.sheet.relation, above) and self.checks.holds(
-            self.sheet.relation, some
+        if not self.checks.holds(self.file.relation, above) and self.checks.holds(
+            self.file.relation, some
         ):
             name = spell(node.name)
             raise Error(
-                f"No value in the column {node.name} of {self.sheet.title} is above 1, so they "
+                f"No value in the column {node.name} of {self.file.title} is above 1, so they "
                 "could be fractions or percentages.",
                 f"For fractions, write --mean-rating {name} --scale 0:1. "
                 f"For percentages, write --mean-rating {name} --scale 0:100.",
@@ -147,9 +147,9 @@ def _inputs(source: sources.Source) -> Sequence[tuple[str, exp.Expr]]:
     return [(option, expressions.substitute(rating, counts)), voters]
 
 
-def _reading(option: str, source: sources.Source) -> Reading:
+def _parser(option: str, source: sources.Source) -> CellParser:
     if option in ("--percent", "--mean-rating") and isinstance(source, sources.Rating):
-        return Reading(Meaning.RATING, source.high if source.low == 0 else None)
+        return CellParser(CellType.RATING, source.high if source.low == 0 else None)
     return COUNT
 
 

@@ -1,4 +1,4 @@
-"""From a command's options to a `Study`: checks them, and opens the files or the database."""
+"""From a command's options to a `Dataset`: checks them, and opens the files or the database."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from sqlglot import exp
 
+from wilsonsql.analysis.dataset import Dataset
 from wilsonsql.analysis.options import NAMES, File, Options
 from wilsonsql.analysis.origins import Origin
 from wilsonsql.analysis.origins.files import Files
 from wilsonsql.analysis.origins.files.headers import OF_THE_ITEMS, OVER_A_VOTE, open_for
-from wilsonsql.analysis.study import Study
 from wilsonsql.analysis.workspace import workspace
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import UsageError
@@ -31,52 +31,52 @@ class _Uninstalled(Ranking):
 
 
 @contextmanager
-def study(
+def load_dataset(
     file: File | None,
     db: "Database | None",
     options: Options,
     report: Report,
     by: str | Sequence[str] = (),
-) -> Iterator[Study]:
+) -> Iterator[Dataset]:
     """With a file, `votes` and `prior_table` are files too. Without, they are tables."""
     if unknown := options.keys() - NAMES:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     given: dict[str, Any] = {name: v for name, v in options.items() if v is not None}
     encoding, decimal = given.pop("encoding", None), given.pop("decimal", None)
     given |= {"by": by} if by else {}
-    places: dict[str, Any] = {role: given.pop(role) for role in get_args(Role) if role in given}
+    locations: dict[str, Any] = {role: given.pop(role) for role in get_args(Role) if role in given}
     if file is not None:
-        if db is not None or "table" in places:
+        if db is not None or "table" in locations:
             raise UsageError("Both a file and a database were given.", "Give one or the other.")
-        holds_votes = "votes" not in places and given.keys() & set(OVER_A_VOTE)
-        places["votes" if holds_votes else "table"] = file
-    _require_places(places, given)
+        holds_votes = "votes" not in locations and given.keys() & set(OVER_A_VOTE)
+        locations["votes" if holds_votes else "table"] = file
+    _require_locations(locations, given)
     with workspace(report) as work, ExitStack() as stack:
         origin: Origin
         if db is None:
-            sheets = {
-                role: open_for(work, role, place, given, places, encoding)
-                for role, place in places.items()
+            files = {
+                role: open_for(work, role, location, given, locations, encoding)
+                for role, location in locations.items()
             }
-            declared = _declare(given, {role: role for role in places})
-            origin = Files(work, sheets, decimal)
+            declared = _declare(given, {role: role for role in locations})
+            origin = Files(work, files, decimal)
         else:
             # Imported here, so that ranking a file does not wait for the driver to load.
             from wilsonsql.analysis.origins.postgresql import PostgreSQL
             from wilsonsql.engines.postgresql.session import connect
 
-            declared = _declare(given, places)
-            tables = {role: names.Name.parse(text, flag(role)) for role, text in places.items()}
+            declared = _declare(given, locations)
+            tables = {role: names.Name.parse(text, flag(role)) for role, text in locations.items()}
             origin = PostgreSQL(work, stack.enter_context(connect(db)), tables)
-        data = Study(work, origin, *declared)
+        data = Dataset(work, origin, *declared)
         data.check_votes()
         yield data
 
 
-def _require_places(places: Mapping[str, Any], given: Mapping[str, Any]) -> None:
-    if "table" in places:
+def _require_locations(locations: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+    if "table" in locations:
         return
-    if "votes" not in places:
+    if "votes" not in locations:
         raise UsageError(
             "Nothing says where the votes are.",
             "Give a file, or a database and --table or --votes.",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from wilsonsql.analysis.comparing import Comparison
-from wilsonsql.analysis.comparing.judging import Quality
+from wilsonsql.analysis.comparing.metrics import Metric
 from wilsonsql.lifecycle.results import Rows
 
 _STYLE = """
@@ -70,7 +70,7 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return f'<div class="wide"><table>\n<tr>{head}\n{body}\n</table></div>'
 
 
-def _plot(names: Sequence[str], qualities: Sequence[Quality], title: str) -> str:
+def _plot(names: Sequence[str], qualities: Sequence[Metric], title: str) -> str:
     ends = [end for q in qualities for end in (q.gain.low, q.gain.value, q.gain.high)]
     rough = max(max(ends) - min(ends), 1e-4) / 5
     unit = 10.0 ** math.floor(math.log10(rough))

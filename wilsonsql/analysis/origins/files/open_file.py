@@ -16,15 +16,15 @@ from typing import IO, Any
 import duckdb
 
 from wilsonsql.analysis.options import File
-from wilsonsql.analysis.origins.files.sheets import (
+from wilsonsql.analysis.origins.files.data_file import (
     MOST_REJECTS,
-    Delimited,
-    Sheet,
-    distinct,
+    CsvFile,
+    DataFile,
+    normalized,
     records,
-    squeezed,
+    unique_names,
 )
-from wilsonsql.analysis.workspace import Workspace, pattern, read_csv, struct
+from wilsonsql.analysis.workspace import Workspace, path_literal, read_csv, struct
 from wilsonsql.errors import Error, UsageError
 
 _DELIMITERS = ",;\t|"
@@ -33,18 +33,18 @@ _JSON = (".json", ".jsonl", ".ndjson")
 _OLD_EXCEL, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 
 
-def open_sheet(
+def open_file(
     work: Workspace, file: File, tag: str, wanted: Collection[str], encoding: str | None
-) -> Sheet:
+) -> DataFile:
     """`wanted` holds the words of the options: the header is the row that has most of them."""
     title = "standard input" if str(file) == "-" else str(file)
-    work.now(f"reading {title}")
+    work.set_activity(f"reading {title}")
     path = _seekable(file, work.folder / f"{tag}.input")
     with path.open("rb") as raw:
         magic = raw.read(4)
     if magic == b"PAR1":
-        relation = f"read_parquet({pattern(path)}, hive_partitioning = false)"
-        return Sheet(work, title, relation, list(work.columns(relation)))
+        relation = f"read_parquet({path_literal(path)}, hive_partitioning = false)"
+        return DataFile(work, title, relation, list(work.columns(relation)))
     if magic in (_OLD_EXCEL, _ZIP):
         raise Error(f"{title} is a workbook or an archive.", "Save the sheet as CSV in UTF-8.")
     body = work.folder / f"{tag}.text"
@@ -78,7 +78,7 @@ def _seekable(file: File, spare: Path) -> Path:
 def _text(path: Path, title: str, encoding: str | None) -> Iterator[IO[str]]:
     """Python decodes, since DuckDB knows few encodings and refuses mixed line ends."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    plain = encoding is None or squeezed(encoding) == "utf8"
+    plain = encoding is None or normalized(encoding) == "utf8"
     try:
         io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")
     except LookupError:
@@ -106,7 +106,7 @@ class _Header:
 
 
 def _find_header(head: Sequence[str], wanted: Collection[str]) -> _Header:
-    words = {squeezed(word) for word in wanted} - {""}
+    words = {normalized(word) for word in wanted} - {""}
     candidates = []
     for delimiter in _DELIMITERS:
         reader = records(head, delimiter)
@@ -117,26 +117,26 @@ def _find_header(head: Sequence[str], wanted: Collection[str]) -> _Header:
                 names and not names[-1] and not any(any(r[len(names) - 1 :]) for r, _ in rows[n:])
             ):
                 names.pop()  # a separator at the end of each row
-            named = len(words & {squeezed(name) for name in names})
+            named = len(words & {normalized(name) for name in names})
             # A row of data may hold one of the words too, but hardly two.
             merit = (named > 1 and named, len(names) > 1 and sum(map(bool, names)) > 1, named, -n)
             candidates.append(((*merit, len(names)), _Header(names, delimiter, n + 1, lines)))
     return max((c for c in candidates if c[1].cells), key=lambda c: c[0])[1]
 
 
-def _delimited(work: Workspace, title: str, body: Path, header: _Header) -> Sheet:
+def _delimited(work: Workspace, title: str, body: Path, header: _Header) -> DataFile:
     relation = read_csv(
         body,
-        dict.fromkeys(distinct(header.cells), "VARCHAR"),
+        dict.fromkeys(unique_names(header.cells), "VARCHAR"),
         header.delimiter,
         f"store_rejects = true, rejects_limit = {MOST_REJECTS}, "
         f"rejects_table = '{body.stem}_rejects', rejects_scan = '{body.stem}_scans'",
     )
-    return Delimited(work, title, relation, header.cells, body, header.delimiter, header.row)
+    return CsvFile(work, title, relation, header.cells, body, header.delimiter, header.row)
 
 
-def _json(work: Workspace, title: str, body: Path) -> Sheet:
-    source = f"{pattern(body)}, records = true, hive_partitioning = false"
+def _json(work: Workspace, title: str, body: Path) -> DataFile:
+    source = f"{path_literal(body)}, records = true, hive_partitioning = false"
     try:
         found = work.columns(f"read_json({source}, sample_size = -1, map_inference_threshold = -1)")
     except (duckdb.InvalidInputException, duckdb.BinderException) as error:
@@ -148,4 +148,4 @@ def _json(work: Workspace, title: str, body: Path) -> Sheet:
     # Whatever else was detected, such as a date, stays as it was written.
     kept = ("BIGINT", "UBIGINT", "DOUBLE", "BOOLEAN", "VARCHAR")
     columns = struct({name: type_ if type_ in kept else "JSON" for name, type_ in found.items()})
-    return Sheet(work, title, f"read_json({source}, columns = {columns})", list(found))
+    return DataFile(work, title, f"read_json({source}, columns = {columns})", list(found))

@@ -8,7 +8,7 @@ from pathlib import Path
 from wilsonsql import spreadsheets
 from wilsonsql.analysis.origins.files.binding import NUMERIC
 from wilsonsql.analysis.origins.files.checks import Checks
-from wilsonsql.analysis.origins.files.sheets import records
+from wilsonsql.analysis.origins.files.data_file import records
 from wilsonsql.analysis.workspace import literal
 from wilsonsql.lifecycle.results import Rows
 from wilsonsql.syntax.names import quote
@@ -17,7 +17,7 @@ _PAGE = 50_000
 
 
 @dataclass(frozen=True)
-class Listing:
+class RankedRows:
     """Each way out reads the whole file, and raises for any fault, before it gives anything."""
 
     checks: Checks
@@ -66,8 +66,8 @@ class Listing:
                 values[name] = f"if(isfinite({sql}), to_json({sql}), to_json({sql}::VARCHAR))"
             else:
                 values[name] = sql
-        manner = "FORMAT csv, HEADER true" if format == "csv" else "FORMAT json, ARRAY true"
-        with self._copy(values, manner).open("rb") as file:
+        copy_options = "FORMAT csv, HEADER true" if format == "csv" else "FORMAT json, ARRAY true"
+        with self._copy(values, copy_options).open("rb") as file:
             while block := file.read(2**20):
                 yield block
 
@@ -75,10 +75,10 @@ class Listing:
         outputs = ", ".join(f"{sql} AS {quote(name)}" for name, sql in values.items())
         return f"SELECT {outputs} FROM {self.rest}"
 
-    def _copy(self, values: Mapping[str, str], manner: str) -> Path:
+    def _copy(self, values: Mapping[str, str], copy_options: str) -> Path:
         path = self.checks.work.folder / "ranked"
-        self.checks.run(f"COPY ({self._select(values)}) TO {literal(path)} ({manner})")
-        self.checks.work.now("printing")
+        self.checks.run(f"COPY ({self._select(values)}) TO {literal(path)} ({copy_options})")
+        self.checks.work.set_activity("printing")
         return path
 
     def _text(self, sql: str) -> str:

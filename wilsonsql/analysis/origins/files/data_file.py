@@ -20,14 +20,14 @@ MOST_REJECTS = 100_000
 _TOTALS = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
-def folded(name: str) -> str:
+def _folded(name: str) -> str:
     """A header, letter case and stray spaces aside."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def squeezed(name: str) -> str:
+def normalized(name: str) -> str:
     """A header with its words run together, so that `Up Votes` is `up_votes`."""
-    return re.sub(r"[\s_-]", "", folded(name))
+    return re.sub(r"[\s_-]", "", _folded(name))
 
 
 def as_typed(name: str) -> str:
@@ -37,7 +37,7 @@ def as_typed(name: str) -> str:
 
 
 @dataclass(eq=False)
-class Sheet:
+class DataFile:
     """A file that DuckDB can read."""
 
     work: Workspace
@@ -57,7 +57,7 @@ class Sheet:
 
     def find(self, name: str, *, loosely: bool = True) -> str | None:
         """The column with this header."""
-        for form in (str, folded, squeezed)[: 3 if loosely else 2]:
+        for form in (str, _folded, normalized)[: 3 if loosely else 2]:
             pairs = zip(self.types, self.headers, strict=True)
             found = [column for column, header in pairs if form(header) == form(name)]
             if len(found) > 1:
@@ -93,7 +93,7 @@ class Sheet:
 
 
 @dataclass(eq=False)
-class Delimited(Sheet):
+class CsvFile(DataFile):
     #: The text below the header, in UTF-8.
     body: Path
     delimiter: str
@@ -149,7 +149,7 @@ def records(lines: Iterable[str], delimiter: str, *, trim: bool = True) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=trim)
 
 
-def distinct(names: Iterable[str]) -> list[str]:
+def unique_names(names: Iterable[str]) -> list[str]:
     """The names, with a number added to any that is empty or, letter case aside, repeated."""
     taken: dict[str, str] = {}
     for position, name in enumerate(names, 1):

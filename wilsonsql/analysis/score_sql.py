@@ -12,14 +12,14 @@ from wilsonsql.syntax import dialects, shell
 SIDES = ("up", "down")
 
 
-def over(counts: Sequence[str], **score: Any) -> Scoring:
+def scoring_of(counts: Sequence[str], **score: Any) -> Scoring:
     """A scoring of the columns `up` and `down`, or of one for each level of a rating."""
     if tuple(counts) == SIDES:
         return Scoring(up="up", down="down", **score)
     return Scoring(stars=tuple(counts), **score)
 
 
-def scored(scoring: Scoring, query: str) -> str:
+def with_score(scoring: Scoring, query: str) -> str:
     """The query with `score` added. The steps on the way are called a, b, u and v."""
     for outputs in _stages(scoring):
         query = f"SELECT *, {outputs} FROM ({query})"
@@ -37,14 +37,14 @@ def _stages(scoring: Scoring) -> list[str]:
     ]
 
 
-def disliked(counts: Sequence[str]) -> str:
+def tiebreak_count(counts: Sequence[str]) -> str:
     """Between equal scores, the item with less of this count comes first."""
     return "down" if tuple(counts) == SIDES else counts[0]
 
 
 def shares(counts: Sequence[str]) -> dict[str, str]:
     """SQL for `up` and for `down`. A rating is up by its share of the scale."""
-    nodes = over(counts, score="wilson").source.counts(votes=lambda n: n, amount=lambda n: n)
+    nodes = scoring_of(counts, score="wilson").source.counts(votes=lambda n: n, amount=lambda n: n)
     return {name: dialects.render(node, "duckdb") for name, node in nodes.items()}
 
 
@@ -65,7 +65,7 @@ def sums(counts: Sequence[str], now: float | None = None, half_life: float | Non
     return ", ".join(f"sum({name} * {weight}) AS {name}" for name in counts)
 
 
-def spelled(options: dict[str, Any]) -> str:
+def format_options(options: dict[str, Any]) -> str:
     """Options as they are typed."""
     shown = (f"{value:g}" if isinstance(value, float) else value for value in options.values())
     pairs = zip(map(flag, options), map(str, shown), strict=True)

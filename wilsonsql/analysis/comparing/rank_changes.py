@@ -3,8 +3,8 @@
 import re
 import time
 
-from wilsonsql.analysis import scored
-from wilsonsql.analysis.study import Study
+from wilsonsql.analysis import score_sql
+from wilsonsql.analysis.dataset import Dataset
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.results import Rows
 from wilsonsql.syntax import dialects, expressions, parsing
@@ -13,9 +13,9 @@ _OPTION = "--order-by"
 _TERM = re.compile(r"(.*?)(?:\s+(ASC|DESC))?(?:\s+(NULLS\s+(?:FIRST|LAST)))?", re.I | re.S)
 
 
-def moves(data: Study, order_by: str, limit: int) -> Rows:
+def rank_changes(data: Dataset, order_by: str, limit: int) -> Rows:
     """The rows in the first `limit` of either order, with their `rank` and where each `was`."""
-    data.work.now("comparing with the present order")
+    data.work.set_activity("comparing with the present order")
     values, order = {}, []
     terms = parsing.split(re.sub(r"^\s*ORDER\s+BY\s", "", order_by, flags=re.I), _OPTION)
     for n, term in enumerate(terms):
@@ -26,27 +26,28 @@ def moves(data: Study, order_by: str, limit: int) -> Rows:
         values[f"s{n}"] = _value(data, text)
         order.append(f"s{n} {direction} {nulls or data.origin.nulls_descending * descends}")
     if data.has_items:
-        tallies = data.tallies(values, now=time.time())
+        totals = data.item_counts(values, now=time.time())
     else:
         outputs = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
-        tallies = f"SELECT *, {outputs} FROM ({data.tallies(now=time.time())}) AS counted"
+        totals = f"SELECT *, {outputs} FROM ({data.item_counts(now=time.time())}) AS counted"
     counts = ", ".join(data.counts)
     data.pull(
         "present",
         f"SELECT {data.label} AS item, {counts}, row_number() OVER"
-        f" (ORDER BY {', '.join([*order, *data.key_names])}) AS was FROM ({tallies}) AS tallies",
+        f" (ORDER BY {', '.join([*order, *data.key_names])}) AS was FROM ({totals}) AS totals",
         item="VARCHAR",
         was="BIGINT",
     )
-    query = scored.scored(scored.over(data.counts, **data.score), "FROM present")
+    query = score_sql.with_score(score_sql.scoring_of(data.counts, **data.score), "FROM present")
+    fewer = score_sql.tiebreak_count(data.counts)
     # Rows that the ranking cannot tell apart keep their order, so that no move is by chance.
     return data.work.table(f"""
-        SELECT row_number() OVER (ORDER BY score DESC, {scored.disliked(data.counts)}, was) AS rank,
+        SELECT row_number() OVER (ORDER BY score DESC, {fewer}, was) AS rank,
                was, item, {counts}, score
         FROM ({query}) QUALIFY least(rank, was) <= {limit} ORDER BY rank""")
 
 
-def _value(data: Study, text: str) -> str:
+def _value(data: Dataset, text: str) -> str:
     node = parsing.parse(text, _OPTION)
     read = expressions.columns_of([node])
     if not read:

@@ -25,7 +25,7 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class Quality:
+class Metric:
     """One measure of one candidate."""
 
     level: Interval
@@ -35,9 +35,9 @@ class Quality:
     beaten: bool
 
 
-def judge(
+def evaluate(
     scores: Sequence[Floats], approval: Floats, top: int, seed: int, progress: Callable[[str], None]
-) -> tuple[list[Quality], list[Quality]]:
+) -> tuple[list[Metric], list[Metric]]:
     """Each candidate's mean approval of its `top` items, and its Spearman correlation with it.
 
     The items come in a random order, which breaks ties. Every candidate meets the same resamples.
@@ -72,11 +72,11 @@ def judge(
         progress(f"resampling, {done} of {RESAMPLES}")
         draws = random.integers(size, size=(min(batch, RESAMPLES - done), size))
         measured.append(measure(np.array([np.bincount(d, minlength=size) for d in draws], float)))
-    at_top, overall = (_qualities(np.vstack(each)) for each in zip(*measured, strict=True))
+    at_top, overall = (_metrics(np.vstack(each)) for each in zip(*measured, strict=True))
     return at_top, overall
 
 
-def _qualities(values: Floats) -> list[Quality]:
+def _metrics(values: Floats) -> list[Metric]:
     """`values` has a column for each candidate, and after the data's own row, one per resample."""
     lead = values[:, [values[0].argmax()]] - values
     error = np.maximum(lead[1:].std(axis=0), _TINY)
@@ -84,7 +84,7 @@ def _qualities(values: Floats) -> list[Quality]:
     bar = np.quantile((np.abs(lead[1:] - lead[1:].mean(axis=0)) / error).max(axis=1), 0.95)
     beaten = lead[0] > np.maximum(bar * error, _TINY)
     return [
-        Quality(_interval(column), _interval(column - values[:, 0]), bool(lost))
+        Metric(_interval(column), _interval(column - values[:, 0]), bool(lost))
         for column, lost in zip(values.T, beaten, strict=True)
     ]
 

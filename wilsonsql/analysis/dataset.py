@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from wilsonsql.analysis import scored
+from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.origins import Origin, Table
 from wilsonsql.analysis.workspace import Workspace
 from wilsonsql.declaration.ranking import Ranking
@@ -20,7 +20,7 @@ from wilsonsql.syntax import dialects, expressions
 
 
 @dataclass(frozen=True)
-class Study:
+class Dataset:
     work: Workspace
     origin: Origin
     #: The options, checked as `create` checks them.
@@ -53,7 +53,7 @@ class Study:
         }
 
     @property
-    def of_means(self) -> bool:
+    def is_mean_rating(self) -> bool:
         """Whether the counts come from a mean rating, and not from a share of up votes."""
         source = self.source
         shares = ((0, 1), (0, 100))
@@ -113,7 +113,9 @@ class Study:
             name: table.key("--item", expressions.column(column))
             for name, column in zip(self.key_names, rows.item, strict=True)
         }
-        values["t"] = table.seconds(self.at) if self.dated and self.at else "CAST(NULL AS float8)"
+        values["t"] = (
+            table.seconds(self.at) if self.has_vote_times and self.at else "CAST(NULL AS float8)"
+        )
         weight = self.clause("--weight")
         values["weight"] = table.number(*weight) if weight else "1"
         if rows.levels:
@@ -132,7 +134,7 @@ class Study:
             WHERE {" AND ".join(f"{name} IS NOT NULL" for name in self.key_names)}"""
 
     @property
-    def dated(self) -> bool:
+    def has_vote_times(self) -> bool:
         """Whether `--at` is the time of each vote."""
         return bool(self.at and self.ranking.vote_rows and self.ranking.method.name != "hot")
 
@@ -144,7 +146,7 @@ class Study:
         known = f"SELECT DISTINCT {keys} FROM ({self._item_rows([])}) AS item"
         return f"SELECT * FROM ({self.votes()}) AS votes JOIN ({known}) AS items USING ({keys})"
 
-    def tallies(
+    def item_counts(
         self, others: Mapping[str, str] | None = None, *, now: float = 0, keyed: bool = True
     ) -> str:
         """A query for each item: its key, its counts, and `others`, which are SQL over its row."""
@@ -162,7 +164,7 @@ class Study:
             columns = [*(self.key_names if keyed else []), *others, *counts]
             return f"SELECT {', '.join(columns)} FROM ({self._item_rows(outputs, keyed)}) AS item"
         keys = ", ".join(self.key_names)
-        sums = scored.sums(self.counts, now, rows.half_life)
+        sums = score_sql.sums(self.counts, now, rows.half_life)
         summed = f"SELECT {keys}, {sums} FROM ({self.votes()}) AS votes GROUP BY {keys}"
         if not self.has_items:
             return summed
