@@ -9,11 +9,12 @@ from typing import Any
 from sqlglot import exp
 
 from wilsonsql.analysis import score_sql
+from wilsonsql.analysis.options import OF_THE_ORDER, OF_THE_SCORE
 from wilsonsql.analysis.origins import Origin, Table
 from wilsonsql.analysis.workspace import Workspace
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import Error, UsageError
-from wilsonsql.options import flag
+from wilsonsql.options import field_of, flag
 from wilsonsql.scores import sources
 from wilsonsql.scores.counts import Count, Kind
 from wilsonsql.syntax import dialects, expressions
@@ -46,11 +47,9 @@ class Dataset:
     @property
     def score(self) -> dict[str, Any]:
         """The options that the user gave for the score."""
-        fields = ("z", "confidence", "prior_up", "prior_down", "risk")
-        given = {field: getattr(self.ranking, field) for field in fields}
-        return {"score": self.ranking.method.name} | {
-            field: value for field, value in given.items() if value is not None
-        }
+        given = {field: getattr(self.ranking, field) for field in OF_THE_SCORE}
+        given["score"] = self.ranking.method.name
+        return {field: value for field, value in given.items() if value is not None}
 
     @property
     def is_mean_rating(self) -> bool:
@@ -68,11 +67,6 @@ class Dataset:
     def items(self) -> Table:
         return self.origin.tables["table"]
 
-    def clause(self, option: str) -> tuple[str, exp.Expr] | None:
-        rows = self.ranking.vote_rows
-        clauses = {**self.ranking.clauses, **(rows.clauses if rows else {})}
-        return (option, clauses[option]) if option in clauses else None
-
     @cached_property
     def _keys(self) -> list[str]:
         """The item's key, over its row."""
@@ -88,6 +82,11 @@ class Dataset:
         return [f"k{n}" for n in range(len(rows.item if rows else self._keys))]
 
     @property
+    def total(self) -> str:
+        """SQL for the sum of the counts."""
+        return " + ".join(self.counts)
+
+    @property
     def label(self) -> str:
         """SQL for an item's key as one text."""
         return f"concat_ws(', ', {', '.join(self.key_names) or 'NULL'})"
@@ -95,8 +94,8 @@ class Dataset:
     def _sql(self, node: exp.Expr) -> str:
         return dialects.render(node, self.origin.dialect)
 
-    def _clean(self, name: str) -> str:
-        return self._sql(Count(exp.column(name), Kind.ANY).clean)
+    def _clean(self, node: exp.Expr) -> str:
+        return self._sql(Count(node, Kind.ANY).clean)
 
     def _item_rows(self, others: Sequence[str], keyed: bool = True) -> str:
         keys = [f"{sql} AS k{n}" for n, sql in enumerate(self._keys)] if keyed else []
@@ -116,17 +115,20 @@ class Dataset:
         values["t"] = (
             table.seconds(self.at) if self.has_vote_times and self.at else "CAST(NULL AS float8)"
         )
-        weight = self.clause("--weight")
-        values["weight"] = table.number(*weight) if weight else "1"
+        weight = rows.clauses.get("--weight")
+        values["weight"] = table.number("--weight", weight) if weight else "1"
         if rows.levels:
             values["rating"] = table.level(rows.clauses["--rating"], rows.levels)
-            tests = {name: f"rating = {k}" for k, name in enumerate(self.counts, 1)}
         else:
-            tests = {side: f"is_{side}" for side in self.counts}
-            for side, node in rows.conditions.items():
-                values[f"is_{side}"] = table.condition(f"--{side}-when", node)
-        amount = self._clean("weight")
-        counts = (f"CASE WHEN {test} THEN {amount} ELSE 0 END AS {n}" for n, test in tests.items())
+            for option in ("--up-when", "--down-when"):
+                values[field_of(option)] = table.condition(option, rows.clauses[option])
+        # The same votes, over the subquery's columns.
+        read = dataclasses.replace(rows, clauses={o: exp.column(field_of(o)) for o in rows.clauses})
+        amount = self._clean(exp.column("weight"))
+        counts = (
+            f"CASE WHEN {self._sql(test)} THEN {amount} ELSE 0 END AS {n}"
+            for n, test in read.conditions.items()
+        )
         return f"""
             SELECT {", ".join([*self.key_names, "t", *counts])}
             FROM (SELECT {", ".join(f"{sql} AS {name}" for name, sql in values.items())}
@@ -160,7 +162,7 @@ class Dataset:
                 votes=lambda node: Count(node, Kind.ANY).clean,
                 amount=lambda node: Count(node, Kind.ANY).signed,
             )
-            counts = (f"{self._sql(Count(x, Kind.ANY).clean)} AS {n}" for n, x in nodes.items())
+            counts = (f"{self._clean(x)} AS {n}" for n, x in nodes.items())
             columns = [*(self.key_names if keyed else []), *others, *counts]
             return f"SELECT {', '.join(columns)} FROM ({self._item_rows(outputs, keyed)}) AS item"
         keys = ", ".join(self.key_names)
@@ -195,7 +197,7 @@ class Dataset:
                     "letter case included."
                 )
         if self.has_items and not self._has_rows(self.votes_of_items()):
-            if self.clause("--where") or not self._has_rows(self.votes()):
+            if self.ranking.where or not self._has_rows(self.votes()):
                 self.work.report("No item has a vote. Check --item, --key and any conditions.")
                 return
             key = self.ranking.key_columns or expressions.columns_of(self.items.default_key())
@@ -205,7 +207,7 @@ class Dataset:
             )
 
     def require_constant_score(self, command: str) -> None:
-        for field in ("within", "first", "tiebreak"):
+        for field in OF_THE_ORDER:
             if getattr(self.ranking, field):
                 raise UsageError(f"{command} has no use for {flag(field)}.", "Leave it out.")
         if varying := next(iter(self.ranking.row_arguments), None):

@@ -7,15 +7,22 @@ from typing import TYPE_CHECKING, Any, get_args
 from sqlglot import exp
 
 from wilsonsql.analysis.dataset import Dataset
-from wilsonsql.analysis.options import NAMES, File, Options
+from wilsonsql.analysis.options import (
+    EXPRESSIONS,
+    OF_A_FILE,
+    OF_A_RANKING,
+    File,
+    FileOptions,
+    Options,
+)
 from wilsonsql.analysis.origins import Origin
 from wilsonsql.analysis.origins.files import Files
-from wilsonsql.analysis.origins.files.headers import OF_THE_ITEMS, OVER_A_VOTE, open_for
+from wilsonsql.analysis.origins.files.headers import open_for
 from wilsonsql.analysis.workspace import workspace
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.results import Report
-from wilsonsql.options import Role, flag
+from wilsonsql.options import SCORING, Role, expressions_over, flag
 from wilsonsql.scores.scoring import items
 from wilsonsql.syntax import names, parsing
 
@@ -39,27 +46,24 @@ def load_dataset(
     by: str | Sequence[str] = (),
 ) -> Iterator[Dataset]:
     """With a file, `votes` and `prior_table` are files too. Without, they are tables."""
-    if unknown := options.keys() - NAMES:
+    if unknown := options.keys() - {*OF_A_RANKING, *OF_A_FILE}:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     given: dict[str, Any] = {name: v for name, v in options.items() if v is not None}
-    encoding, decimal = given.pop("encoding", None), given.pop("decimal", None)
+    file_options = FileOptions(**{name: given.pop(name, None) for name in OF_A_FILE})
     given |= {"by": by} if by else {}
     locations: dict[str, Any] = {role: given.pop(role) for role in get_args(Role) if role in given}
     if file is not None:
         if db is not None or "table" in locations:
             raise UsageError("Both a file and a database were given.", "Give one or the other.")
-        holds_votes = "votes" not in locations and given.keys() & set(OVER_A_VOTE)
-        locations["votes" if holds_votes else "table"] = file
+        reads_votes = any(row.name in given for row in expressions_over("votes"))
+        locations["votes" if reads_votes and "votes" not in locations else "table"] = file
     _require_locations(locations, given)
     with workspace(report) as work, ExitStack() as stack:
         origin: Origin
         if db is None:
-            files = {
-                role: open_for(work, role, location, given, locations, encoding)
-                for role, location in locations.items()
-            }
+            files = {r: open_for(work, r, locations, given, file_options) for r in locations}
             declared = _declare(given, {role: role for role in locations})
-            origin = Files(work, files, decimal)
+            origin = Files(work, files, file_options.decimal)
         else:
             # Imported here, so that ranking a file does not wait for the driver to load.
             from wilsonsql.analysis.origins.postgresql import PostgreSQL
@@ -81,8 +85,8 @@ def _require_locations(locations: Mapping[str, Any], given: Mapping[str, Any]) -
             "Nothing says where the votes are.",
             "Give a file, or a database and --table or --votes.",
         )
-    for field in OF_THE_ITEMS:
-        if field in given:
+    for field, row in EXPRESSIONS.items():
+        if field in given and row.table == "table" and field not in SCORING:
             raise UsageError(
                 f"{flag(field)} reads the items, and only their votes were given.",
                 "Give the items as FILE or --table, and their votes as --votes.",

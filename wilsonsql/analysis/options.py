@@ -1,10 +1,12 @@
-"""The options that say where the votes are and how to score them."""
+"""The options that the analysis takes, as selections from the table in `wilsonsql.options`."""
 
+import dataclasses
 from collections.abc import Mapping
+from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, get_args
 
-from wilsonsql.options import OPTIONS
+from wilsonsql.options import OPTIONS, SCORING, Group, Kind, Role, expressions_over
 
 #: A path, or `-` for standard input.
 File = str | PathLike[str]
@@ -12,4 +14,29 @@ File = str | PathLike[str]
 #: By the name of the command-line option. `votes` and `prior_table` may be files.
 Options = Mapping[str, Any]
 
-NAMES = {"encoding", "decimal", *(f for f, row in OPTIONS.items() if not row.needs_install)}
+
+@dataclass(frozen=True)
+class FileOptions:
+    """How the files are written. Each field is the option of the same name."""
+
+    encoding: str | None = None
+    decimal: str | None = None
+
+
+OF_A_FILE = [field.name for field in dataclasses.fields(FileOptions)]
+OF_A_RANKING = [name for name, row in OPTIONS.items() if not row.needs_install]
+#: The score's name and its constants or priors.
+OF_THE_SCORE = [n for n, row in SCORING.items() if row.group is Group.SCORE and n != "at"]
+#: What orders a list apart from the score. Of the analysis commands, only `rank` has a list.
+OF_THE_ORDER = [
+    name
+    for name in OF_A_RANKING
+    if OPTIONS[name].group is Group.ROWS and name not in ("table", "key", "where")
+]
+OF_A_PRIOR_TABLE = [n for n in OF_A_RANKING if OPTIONS[n].group is Group.SCORE and n not in SCORING]
+
+#: The options that read columns. `fit` has one more, which is a list of them like the key.
+EXPRESSIONS = {row.name: row for role in get_args(Role) for row in expressions_over(role)}
+EXPRESSIONS["by"] = dataclasses.replace(OPTIONS["key"], name="by")
+#: Those that give a percentage or a mean, and not a count.
+MEANS = [r.flag for r in OPTIONS.values() if r.group is Group.COUNTERS and r.kind is Kind.NUMBER]

@@ -94,10 +94,10 @@ def _renamed(shown: dict[str, str], counts: list[str], report: Report) -> dict[s
 
 def _scored(data: Dataset, files: Files, others: dict[str, str]) -> str:
     ranking, score, others = data.ranking, data.score, dict(others)
-    if first := data.clause("--first"):
-        others["pinned"] = f"{data.items.condition(*first)} IS TRUE"
-    if tiebreak := data.clause("--tiebreak"):
-        others["tiebreak"] = data.items.sortable(*tiebreak)
+    if first := ranking.clauses.get("--first"):
+        others["pinned"] = f"{data.items.condition('--first', first)} IS TRUE"
+    if tiebreak := ranking.clauses.get("--tiebreak"):
+        others["tiebreak"] = data.items.sortable("--tiebreak", tiebreak)
     for field, columns in (("key", ranking.key_columns), ("within", ranking.within_columns)):
         for n, name in enumerate(columns):
             text = data.items.key(flag(field), expressions.column(name))

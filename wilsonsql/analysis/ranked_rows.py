@@ -8,7 +8,7 @@ from pathlib import Path
 from wilsonsql import spreadsheets
 from wilsonsql.analysis.origins.files.binding import NUMERIC
 from wilsonsql.analysis.origins.files.checks import Checks
-from wilsonsql.analysis.origins.files.data_file import records
+from wilsonsql.analysis.origins.files.csv_file import records
 from wilsonsql.analysis.workspace import literal
 from wilsonsql.lifecycle.results import Rows
 from wilsonsql.syntax.names import quote

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import wilsonsql
+from wilsonsql.analysis.options import OF_A_PRIOR_TABLE, OF_A_RANKING, OF_THE_ORDER
 from wilsonsql.cli import findings, options, output
 from wilsonsql.cli.options import (
     Db,
@@ -22,19 +23,17 @@ from wilsonsql.cli.options import (
 )
 from wilsonsql.cli.output import Format
 from wilsonsql.errors import UsageError
-from wilsonsql.options import OPTIONS
+from wilsonsql.options import Group
 
 _FILES, _BACKTEST = "Files", "Backtest"
 _KINDS = "A CSV, TSV, Parquet or JSON file, or - for standard input."
-#: The options that order a list, which only `rank` prints.
-_OF_A_LIST = ("prior_table", "prior_key", "within", "first", "tiebreak")
-_OF_THE_VOTES = (f for f, row in OPTIONS.items() if not (row.needs_install or f in _OF_A_LIST))
+_RANK_ONLY = (*OF_A_PRIOR_TABLE, *OF_THE_ORDER)
 
 _DATA = (
-    parameters(field for field in _OF_THE_VOTES if field != "table")
+    parameters(field for field in OF_A_RANKING if field not in ("table", *_RANK_ONLY))
     | {
         "votes": Annotated[
-            str | None, option("The table or file of votes.", "V", "Votes: one row each")
+            str | None, option("The table or file of votes.", "V", Group.VOTE_ROWS.value)
         ]
     }
     | {
@@ -50,7 +49,7 @@ _FileOrTable = Annotated[
 ]
 
 
-@grouped(data=_DATA | parameters(_OF_A_LIST))
+@grouped(data=_DATA | parameters(_RANK_ONLY))
 def rank(
     data: Given,
     file: Annotated[str | None, typer.Argument(metavar="FILE", help=_KINDS)] = None,

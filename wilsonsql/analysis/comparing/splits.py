@@ -52,7 +52,7 @@ def by_time(data: Dataset, share: float, cutoff: float | None, seed: int) -> Spl
     """Votes before the cutoff are earlier. A vote with no date is infinitely old."""
     work, key = data.work, data.key_names
     work.set_activity("reading the votes")
-    counted = f"SELECT * FROM ({data.votes_of_items()}) AS v WHERE {' + '.join(data.counts)} > 0"
+    counted = f"SELECT * FROM ({data.votes_of_items()}) AS v WHERE {data.total} > 0"
     data.pull("votes", counted, **dict.fromkeys(key, "VARCHAR"), t="DOUBLE")
     work.set_activity("splitting the votes")
     if cutoff is None:
@@ -72,7 +72,7 @@ def at_random(data: Dataset, share: float, seed: int) -> Split:
     """Each vote is earlier with the chance `share`."""
     work, counts = data.work, ", ".join(data.counts)
     work.set_activity("counting the votes")
-    voted = f"({data.item_counts()}) AS counted WHERE {' + '.join(data.counts)} > 0"
+    voted = f"({data.item_counts()}) AS counted WHERE {data.total} > 0"
     data.pull("totals", f"SELECT {data.label} AS item, {counts} FROM {voted}", item="VARCHAR")
     work.set_activity("splitting the votes")
     # The copy's number tells apart rows that are the same in every way, for a fair sample of them.
@@ -104,7 +104,7 @@ def _choose_judged(data: Dataset, key: Sequence[str], seed: int) -> bool:
         SELECT {keys}, round(up / (up + down), 12) AS approval, up + down AS votes
         FROM (SELECT {keys}, {score_sql.sides(data.counts)}
               FROM (SELECT {keys}, {sums} FROM later GROUP BY ALL))
-          SEMI JOIN (FROM earlier WHERE {" + ".join(data.counts)} > 0) USING ({keys})
+          SEMI JOIN (FROM earlier WHERE {data.total} > 0) USING ({keys})
         WHERE up + down > 0
         ORDER BY hash(concat_ws(' ', {seed}, {keys})), {keys} LIMIT {MOST_ITEMS}""")
     [(items, outcomes)] = work.rows("SELECT count(*), count(DISTINCT approval) FROM judged")

@@ -89,7 +89,7 @@ def fit(
         found, spread = _estimate(data)
         up, down = likelihood.as_sides(found.prior, counts)
         chosen = _score_for(data, up, down) | {"prior_up": up, "prior_down": down}
-        total = " + ".join(counts)
+        total = data.total
         [(items, votes)] = work.rows(
             f"SELECT sum(items), sum(items * ({total})) FROM histogram WHERE {total} > 0"
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from wilsonsql.analysis.options import MEANS
 from wilsonsql.analysis.origins.files import cells
 from wilsonsql.analysis.origins.files.cells import CellParser, CellType
 from wilsonsql.analysis.origins.files.checks import Check, Checks
@@ -27,7 +28,7 @@ _OF_ONE_TYPE = (
 )
 TERM, COUNT = CellParser(CellType.TERM), CellParser(CellType.COUNT)
 # An empty rating or time is unknown, where an empty count is 0.
-_NOT_SUMMED = ("--percent", "--mean-rating", "--rating", "--at")
+_NOT_SUMMED = (*MEANS, "--rating", "--at")
 # Trimming is slow, and seldom needed.
 _TRIMMED = "CASE WHEN x >= '!' AND x NOT LIKE '% ' THEN x ELSE NULLIF(TRIM(x), '') END"
 _SAMPLE = 10_000

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from wilsonsql.analysis.origins.files import cells
 from wilsonsql.analysis.origins.files.cells import CellParser, CellType, MarkCounts
-from wilsonsql.analysis.origins.files.data_file import CsvFile, DataFile, as_typed
+from wilsonsql.analysis.origins.files.data_file import DataFile, as_typed
 from wilsonsql.analysis.workspace import Workspace, literal
 from wilsonsql.errors import Error, UsageError
 from wilsonsql.syntax import expressions
@@ -103,7 +103,7 @@ class Checks:
             assert check.parser
             file = check.file
             others = [s for n, s in counted.items() if self.checks[n].file is file]
-            semicolons = isinstance(file, CsvFile) and file.delimiter == ";"
+            semicolons = file.delimiter == ";"
             mark = cells.decimal_mark(check.parser.type, own, others, semicolons=semicolons)
             self._settle(number, mark)
         return bool(counted)

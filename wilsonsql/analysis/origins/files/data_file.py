@@ -1,23 +1,14 @@
-"""An opened file: its columns by header, its rows by number, and rows of the wrong shape."""
+"""A file that DuckDB can read, and its columns by header."""
 
-import csv
-import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from sqlglot import Tokenizer
 
 from wilsonsql.analysis.workspace import Workspace
 from wilsonsql.errors import Error, nearest
 from wilsonsql.syntax.names import is_word, quote
-
-_LONGEST_LINE = 2**24
-MOST_REJECTS = 100_000
-_TOTALS = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
 def _folded(name: str) -> str:
@@ -36,23 +27,22 @@ def as_typed(name: str) -> str:
     return name if plain else quote(name).replace('"', '\\"')
 
 
-@dataclass(eq=False)
 class DataFile:
-    """A file that DuckDB can read."""
+    #: Between the cells, in a CSV file.
+    delimiter = ""
 
-    work: Workspace
-    #: What messages call it.
-    title: str
-    #: SQL for a `FROM`.
-    relation: str
-    #: As written. A header that is empty or repeated has a made-up name in `types`.
-    headers: list[str]
-    types: dict[str, str] = field(init=False)
-    #: SQL for whether a row is read at all.
-    kept: str = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.types = self.work.columns(self.relation)
+    def __init__(
+        self, work: Workspace, title: str, relation: str, headers: Sequence[str] = ()
+    ) -> None:
+        self.work = work
+        #: What messages call it.
+        self.title = title
+        #: SQL for a `FROM`.
+        self.relation = relation
+        self.types = work.columns(relation)
+        #: As written. A header that is empty or repeated has a made-up name in `types`.
+        self.headers = headers or list(self.types)
+        #: SQL for whether a row is read at all.
         self.kept = self.has_content
 
     def find(self, name: str, *, loosely: bool = True) -> str | None:
@@ -91,62 +81,9 @@ class DataFile:
     def check_shape(self) -> None:
         """After a scan, raise if it passed over any row."""
 
-
-@dataclass(eq=False)
-class CsvFile(DataFile):
-    #: The text below the header, in UTF-8.
-    body: Path
-    delimiter: str
-    header_row: int
-
-    @property
-    def has_content(self) -> str:
-        # The comparison is cheap and settles nearly every row; the trim settles the others.
-        columns = [quote(name) for name in self.types]
-        rest = f"trim(concat({', '.join(columns)})) <> ''"
-        return f"CASE WHEN {columns[0]} BETWEEN '!' AND '~' THEN true ELSE {rest} END"
-
-    def row_number(self, ordinal: int) -> int:
-        with self.body.open(encoding="utf-8") as text:
-            rows = enumerate(records(text, self.delimiter), self.header_row + 1)
-            width = len(self.headers)
-            read = (n for n, row in rows if len(row) >= width and not any(row[width:]))
-            return next(itertools.islice(read, ordinal - 1, None), self.header_row + ordinal)
-
-    def check_shape(self) -> None:
-        table = f"{self.body.stem}_rejects"
-        if not self.work.value("SELECT 1 FROM duckdb_tables() WHERE table_name = ?", table):
-            return
-        for line, kind, text in self.work.rows(
-            f"SELECT line, error_type, csv_line FROM {table} WHERE trim(csv_line, ?) <> ''"
-            f" OR (SELECT count(*) FROM {table}) >= {MOST_REJECTS} ORDER BY line LIMIT 1",
-            f' \t\n"`\xa0{self.delimiter}',
-        ):
-            problem = {
-                "MISSING COLUMNS": f"has fewer cells than the header's {len(self.headers)}",
-                "TOO MANY COLUMNS": f"has more cells than the header's {len(self.headers)}",
-                "UNQUOTED VALUE": "has a quote that does not close at the end of its cell",
-            }.get(kind, f"cannot be read ({kind.lower()})")
-            raise Error(
-                f"Row {self.header_row + line} of {self.title} {problem}: {text.strip()[:120]!r}.",
-                f"Mend or remove the row. A cell that holds {self.delimiter!r} needs double "
-                "quotes around it, and a quote inside it is written twice.",
-            )
-
     def totals(self) -> tuple[str, str] | None:
         """The column and label by which the last row calls itself a total, if it does."""
-        with self.body.open("rb") as body:
-            body.seek(max(self.body.stat().st_size - 2**16, 0))
-            lines = body.read().decode(errors="ignore").split("\n")
-        last = next((line for line in reversed(lines) if line.strip(f' "{self.delimiter}')), "")
-        cells = zip(self.types, next(records([last], self.delimiter), []), strict=False)
-        column, label = next(((c, text.strip()) for c, text in cells if text.strip()), ("", ""))
-        return (column, label) if _TOTALS.fullmatch(label) else None
-
-
-def records(lines: Iterable[str], delimiter: str, *, trim: bool = True) -> Any:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_LINE))
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=trim)
+        return None
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

@@ -1,47 +1,38 @@
-"""Which options read which file, and those of them that are a header as it was written."""
+"""Opens a file for the options that read it, and finds those that are a header as written."""
 
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from wilsonsql.analysis.options import File
+from wilsonsql.analysis.options import EXPRESSIONS, File, FileOptions
 from wilsonsql.analysis.origins.files.data_file import DataFile
 from wilsonsql.analysis.origins.files.open_file import open_file
 from wilsonsql.analysis.workspace import Workspace
 from wilsonsql.errors import UsageError
-from wilsonsql.options import expressions_over, flag
+from wilsonsql.options import flag
 from wilsonsql.syntax import names, parsing
-
-#: Options that vote rows alone cannot serve.
-OF_THE_ITEMS = ("key", "where", "within", "first", "tiebreak", "by", "prior_key")
-_OVER_AN_ITEM = (*(r.name for r in expressions_over("table") if r.is_number), *OF_THE_ITEMS)
-OVER_A_VOTE = tuple(row.name for row in expressions_over("votes"))
-_PRIORS = ("prior_up", "prior_down")
-_LISTS = ("stars", "key", "item", "prior_key", "by", "within")
 
 
 def open_for(
     work: Workspace,
     role: str,
-    file: File,
+    files: Mapping[str, File],
     given: dict[str, Any],
-    locations: Mapping[str, File],
-    encoding: str | None,
+    options: FileOptions,
 ) -> DataFile:
-    """Opens a file, and in `given`, quotes each option that is one of its headers."""
-    roles = dict.fromkeys(_OVER_AN_ITEM, "table")
-    roles |= dict.fromkeys(OVER_A_VOTE, "votes")
-    roles |= dict.fromkeys(_PRIORS, "prior_table" if "prior_table" in locations else "table")
-    roles["at"] = "votes" if "votes" in locations and given.get("score") != "hot" else "table"
-    texts = {
-        field: [value] if isinstance(value, str) else list(value)
-        for field, value in given.items()
-        if roles.get(field) == role and not (field in _PRIORS and _is_number(value))
-    }
+    """Opens one of the files, and in `given`, quotes each option that is one of its headers."""
+    texts = {}
+    for field, value in given.items():
+        row = EXPRESSIONS.get(field)
+        if not row or (row.table == "prior_table" and _is_number(value)):
+            continue
+        table = "votes" if field == "at" and given.get("score") != "hot" else row.table
+        if role == (table if table in files else "table"):
+            texts[field] = [value] if isinstance(value, str) else list(value)
     every = [text for listed in texts.values() for text in listed]
     words = [word for text in every for word in (text, *text.split(","), *_words(text))]
-    opened = open_file(work, file, role, words, encoding)
+    opened = open_file(work, files[role], role, words, options)
 
     def resolved(text: str, is_list: bool) -> list[str]:
         for parts in ([text], text.split(","))[: 1 + is_list]:
@@ -51,9 +42,10 @@ def open_for(
         return [text]
 
     for field, listed in texts.items():
-        parts = [part for text in listed for part in resolved(text, field in _LISTS)]
-        given[field] = parts if field in _LISTS else parts[0]
-        if field not in _LISTS and re.fullmatch(r"\w+( \w+)+", parts[0]):
+        is_list = EXPRESSIONS[field].is_list
+        parts = [part for text in listed for part in resolved(text, is_list)]
+        given[field] = parts if is_list else parts[0]
+        if not is_list and re.fullmatch(r"\w+( \w+)+", parts[0]):
             try:
                 parsing.parse(parts[0], flag(field))
             except UsageError:  # words that are no expression were meant as a header

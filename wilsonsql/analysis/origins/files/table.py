@@ -5,11 +5,12 @@ from typing import Any
 
 from sqlglot import exp
 
+from wilsonsql.analysis.options import MEANS
 from wilsonsql.analysis.origins.files import cells
 from wilsonsql.analysis.origins.files.binding import COUNT, TERM, Binder, or_zero, sql
 from wilsonsql.analysis.origins.files.cells import CellParser, CellType
 from wilsonsql.analysis.origins.files.checks import Check
-from wilsonsql.analysis.origins.files.data_file import CsvFile, as_typed
+from wilsonsql.analysis.origins.files.data_file import as_typed
 from wilsonsql.analysis.workspace import literal
 from wilsonsql.errors import Error
 from wilsonsql.scores import sources
@@ -22,7 +23,7 @@ class FileTable(Binder):
         if condition:
             wanted = self.condition(option, condition)
             self.file.kept = f"CASE WHEN {self.file.has_content} THEN {wanted} ELSE false END"
-        if isinstance(self.file, CsvFile) and (totals := self.file.totals()):
+        if totals := self.file.totals():
             self._check_totals(*totals, option, condition)
         return f"{self.file.relation} WHERE {self.file.kept}"
 
@@ -109,28 +110,18 @@ class FileTable(Binder):
         )
 
     def _refuse_fractions(self, node: exp.Expr, value: str, rows: str) -> None:
-        if not isinstance(node, exp.Column):
-            values = f"(SELECT {value} AS x FROM {rows})"
-            if not self.checks.holds(values, "x > 1") and self.checks.holds(values, "x > 0"):
-                raise Error(
-                    f"--percent gives no value above 1 in {self.file.title}, so they could be "
-                    "fractions or percentages.",
-                    "Give the expression to --mean-rating: with --scale 0:1 for fractions, or "
-                    "--scale 0:100 for percentages.",
-                )
-            return
-        text = f"replace(CAST({sql(self.bind('--percent', node))} AS VARCHAR), ',', '.')"
-        above = f"{text} IS NOT NULL AND coalesce(TRY_CAST({text} AS DOUBLE) > 1, true)"
-        some = f"TRY_CAST({text} AS DOUBLE) > 0"
-        if not self.checks.holds(self.file.relation, above) and self.checks.holds(
-            self.file.relation, some
-        ):
-            name = spell(node.name)
+        if isinstance(node, exp.Column):  # any row settles it, as does a per cent sign
+            value = f"replace(CAST({sql(self.bind('--percent', node))} AS VARCHAR), ',', '.')"
+            rows = self.file.relation
+        values, number = f"(SELECT {value} AS x FROM {rows})", "TRY_CAST(x AS DOUBLE)"
+        above = f"x IS NOT NULL AND coalesce({number} > 1, true)"
+        if not self.checks.holds(values, above) and self.checks.holds(values, f"{number} > 0"):
+            typed = spell(node.name) if isinstance(node, exp.Column) else "EXPRESSION"
             raise Error(
-                f"No value in the column {node.name} of {self.file.title} is above 1, so they "
-                "could be fractions or percentages.",
-                f"For fractions, write --mean-rating {name} --scale 0:1. "
-                f"For percentages, write --mean-rating {name} --scale 0:100.",
+                f"--percent gives no value above 1 in {self.file.title}, so they could be "
+                "fractions or percentages.",
+                f"For fractions, write --mean-rating {typed} --scale 0:1. "
+                f"For percentages, write --mean-rating {typed} --scale 0:100.",
             )
 
 
@@ -148,7 +139,7 @@ def _inputs(source: sources.Source) -> Sequence[tuple[str, exp.Expr]]:
 
 
 def _parser(option: str, source: sources.Source) -> CellParser:
-    if option in ("--percent", "--mean-rating") and isinstance(source, sources.Rating):
+    if option in MEANS and isinstance(source, sources.Rating):
         return CellParser(CellType.RATING, source.high if source.low == 0 else None)
     return COUNT
 
@@ -163,7 +154,7 @@ def _limits(source: Any) -> Iterator[tuple[list[int], str, tuple[str, str]]]:
             fix = "Check that --net is up votes less down votes."
             wrong = "NOT {0} + coalesce({1}, 0) BETWEEN 0 AND 1e100"
             yield [0, 1], wrong, ("would leave fewer than no up votes", fix)
-        elif option in ("--percent", "--mean-rating"):
+        elif option in MEANS:
             low, high = source.low, source.high
             fix = "Check the column and --scale, or leave such rows out with --where."
             wrong = f"{{1}} > 0 AND NOT {{0}} BETWEEN {low!r} AND {high!r}"
