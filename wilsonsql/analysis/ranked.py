@@ -118,7 +118,7 @@ def _scored(data: Dataset, files: Files, others: dict[str, str]) -> str:
     query = data.item_counts(others, now=time.time(), keyed=False)
     if ranking.prior_table:
         query = f"SELECT * FROM ({query}) LEFT JOIN priors USING ({_load_priors(data, files)})"
-    query = score_sql.with_score(score_sql.scoring_of(data.counts, **score), query)
+    query = score_sql.with_score(query, data.counts, score)
     has_own_priors = ranking.method.name == "bayes" and ranking.row_arguments
     return _with_weak_priors(data, score, query) if has_own_priors else query
 

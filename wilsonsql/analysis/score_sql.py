@@ -1,6 +1,6 @@
 """The generated SQL of a score, over a relation of counts in DuckDB."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,16 +12,16 @@ from wilsonsql.syntax import dialects, shell
 SIDES = ("up", "down")
 
 
-def scoring_of(counts: Sequence[str], **score: Any) -> Scoring:
+def _scoring(counts: Sequence[str], **score: Any) -> Scoring:
     """A scoring of the columns `up` and `down`, or of one for each level of a rating."""
     if tuple(counts) == SIDES:
         return Scoring(up="up", down="down", **score)
     return Scoring(stars=tuple(counts), **score)
 
 
-def with_score(scoring: Scoring, query: str) -> str:
+def with_score(query: str, counts: Sequence[str], score: Mapping[str, Any]) -> str:
     """The query with `score` added. The steps on the way are called a, b, u and v."""
-    for outputs in _stages(scoring):
+    for outputs in _stages(_scoring(counts, **score)):
         query = f"SELECT *, {outputs} FROM ({query})"
     return query
 
@@ -44,7 +44,7 @@ def tiebreak_count(counts: Sequence[str]) -> str:
 
 def shares(counts: Sequence[str]) -> dict[str, str]:
     """SQL for `up` and for `down`. A rating is up by its share of the scale."""
-    nodes = scoring_of(counts, score="wilson").source.counts(votes=lambda n: n, amount=lambda n: n)
+    nodes = _scoring(counts, score="wilson").source.counts(votes=lambda n: n, amount=lambda n: n)
     return {name: dialects.render(node, "duckdb") for name, node in nodes.items()}
 
 

@@ -89,7 +89,7 @@ def _half_lives(span: float) -> list[str]:
 
 def _with_score(split: Split, candidate: Candidate, query: str) -> str:
     score = {name: value for name, value in candidate.items() if name != "half_life"}
-    return score_sql.with_score(score_sql.scoring_of(split.data.counts, **score), query)
+    return score_sql.with_score(query, split.data.counts, score)
 
 
 def scores_of(split: Split, candidates: Sequence[Candidate]) -> list[Floats]:

@@ -38,7 +38,7 @@ def rank_changes(data: Dataset, order_by: str, limit: int) -> Rows:
         item="VARCHAR",
         was="BIGINT",
     )
-    query = score_sql.with_score(score_sql.scoring_of(data.counts, **data.score), "FROM present")
+    query = score_sql.with_score("FROM present", data.counts, data.score)
     fewer = score_sql.tiebreak_count(data.counts)
     # Rows that the ranking cannot tell apart keep their order, so that no move is by chance.
     return data.work.table(f"""

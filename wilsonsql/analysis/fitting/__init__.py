@@ -153,7 +153,7 @@ def _top(data: Dataset, chosen: dict[str, Any], limit: int) -> Rows:
     kept = f"item, {counts}, items"
     for name, score in (("was", data.score), ("rank", chosen)):
         above = "ORDER BY score DESC, " + score_sql.tiebreak_count(data.counts) + f", {counts}"
-        scored = score_sql.with_score(score_sql.scoring_of(data.counts, **score), query)
+        scored = score_sql.with_score(query, data.counts, score)
         query = f"""SELECT {kept}, sum(items) OVER ({above}) - items + 1 AS {name}, score AS {name}_
                     FROM ({scored})"""
         kept += f", {name}"
