@@ -46,6 +46,8 @@ VARIANTS = {
     "no last line end": CLEAN.strip(),
     "empty rows": CLEAN.replace("3\n", "3\n\n  \n,,\n") + "\n,,\n,\n",
     "title": "Votes, by item,\n\nUp votes\n" + CLEAN,
+    "title as wide as the rows": "Votes,2024,\n,,\n" + CLEAN,
+    "comment above the header": "# Exported: 2024-01-31\n" + CLEAN,
     "code fence": f"```csv\n{CLEAN}```\n",
     "header case": CLEAN.replace("name,up_votes,down", "NAME, Up Votes ,DOWN"),
     "tabs": "name\tup_votes\tdown\nCafé\t1,200\t3\nb, c\t5\t0\nd\t7\t2\n",
@@ -58,6 +60,9 @@ VARIANTS = {
     "full-width digits": CLEAN.replace("1200", "１２００"),
     "empty cell": CLEAN.replace("5,0", "5,"),
     "separator after each row": CLEAN.replace("\n", ",\n"),
+    "separator after the header": CLEAN.replace("down\n", "down,\n"),
+    "json with a byte-order mark": '\ufeff[{"name":"Café","up_votes":1200,"down":3},'
+    '{"name":"b, c","up_votes":5,"down":0},{"name":"d","up_votes":7,"down":2}]',
     "json": '[{"name":"Café","up_votes":"1,200","down":3},{"name":"b, c","up_votes":5},'
     '{"name":"d","up_votes":7,"down":2.0}]',
     "json lines": '{"name":"Café","Up Votes":1200,"down":3}\n{"name":"b, c","Up Votes":5,"down":null}\n'
@@ -85,6 +90,21 @@ def test_compressed_encoded_and_parquet_files(saved, tmp_path):
             wilsonsql.rank(path, **VOTES)
 
 
+def test_an_encoding_that_is_named(saved):
+    path = saved("\ufeff" + CLEAN)
+    assert wilsonsql.rank(path, encoding="UTF8", **VOTES).columns[0] == "name"
+    for encoding in ("utf-9", "hex"):
+        with pytest.raises(wilsonsql.UsageError, match=f"no encoding called {encoding}"):
+            wilsonsql.rank(path, encoding=encoding, **VOTES)
+
+
+def test_only_double_quotes_quote_and_no_row_is_a_comment(saved):
+    names = ["'tis", "rockin'", "#1", '12" single']
+    text = "".join(f"{name},{9 - n},0\n" for n, name in enumerate(names))
+    rows = wilsonsql.rank(saved("name,up_votes,down\n" + text), **VOTES)
+    assert [row["name"] for row in rows] == names
+
+
 def test_standard_input_and_headers_as_written(offline, monkeypatch):
     text = "Title,Likes (all),👎 - count\nx,5,1\n"
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
@@ -104,6 +124,7 @@ FAULTS = [
     ("a;up_votes;down\nx;1,200;3\n", VOTES, "Row 2 .*'1,200' could be read in two ways"),
     ("a;up_votes;down\nx;1,5;3\ny;2,5;1\nz;3.5;1\n", VOTES, "Row 4 .*'3.5' .* decimal mark ','"),
     (CLEAN.replace("1200", "1,200"), VOTES, "Row 2 .* more cells than the header's 3"),
+    (CLEAN + "e,1,200,3\n", VOTES, "Row 5 .* more cells"),
     (CLEAN.replace("7,2", "7"), VOTES, "Row 4 .* fewer cells"),
     ("up_votes,down,a\n1,2,x\n1,200,3,y\n", VOTES, "Row 3 .* more cells"),
     (CLEAN.replace("d,", '"d,'), VOTES, "Row 4 .* quote"),
