@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import wilsonsql
+from wilsonsql.analysis.options import OF_A_PRIOR_TABLE, OF_A_RANKING, OF_THE_ORDER
 from wilsonsql.cli import findings, options, output
 from wilsonsql.cli.options import (
     Db,
@@ -22,19 +23,17 @@ from wilsonsql.cli.options import (
 )
 from wilsonsql.cli.output import Format
 from wilsonsql.errors import UsageError
-from wilsonsql.options import OPTIONS
+from wilsonsql.options import Group
 
 _FILES, _BACKTEST = "Files", "Backtest"
 _KINDS = "A CSV, TSV, Parquet or JSON file, or - for standard input."
-#: The options that order a list, which only `rank` prints.
-_OF_A_LIST = ("prior_table", "prior_key", "within", "first", "tiebreak")
-_OF_THE_VOTES = (f for f, row in OPTIONS.items() if not (row.needs_install or f in _OF_A_LIST))
+_RANK_ONLY = (*OF_A_PRIOR_TABLE, *OF_THE_ORDER)
 
 _DATA = (
-    parameters(field for field in _OF_THE_VOTES if field != "table")
+    parameters(field for field in OF_A_RANKING if field not in ("table", *_RANK_ONLY))
     | {
         "votes": Annotated[
-            str | None, option("The table or file of votes.", "V", "Votes: one row each")
+            str | None, option("The table or file of votes.", "V", Group.VOTE_ROWS.value)
         ]
     }
     | {
@@ -50,7 +49,7 @@ _FileOrTable = Annotated[
 ]
 
 
-@grouped(data=_DATA | parameters(_OF_A_LIST))
+@grouped(data=_DATA | parameters(_RANK_ONLY))
 def rank(
     data: Given,
     file: Annotated[str | None, typer.Argument(metavar="FILE", help=_KINDS)] = None,
@@ -82,7 +81,7 @@ def fit(
     write: Annotated[
         str | None, option("Store those priors in this table or, for a file, this file.", "P")
     ] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Refill what --write names.")] = False,
+    replace: Annotated[bool, option("Refill what --write names.", "", None, "--replace")] = False,
     limit: Annotated[int, option("How much of the top to show.", "N")] = 10,
     format: FormatOption = Format.TABLE,
     db: Db = None,
@@ -105,7 +104,7 @@ def _several(help: str, metavar: str) -> Any:
     return Annotated[list[str] | None, option(help, metavar, _BACKTEST)]
 
 
-_CONTEST = {
+_BACKTEST_OPTIONS = {
     "scores": _several("The scores to try, in place of the usual ones.", "S,…"),
     "priors": _several("Priors to try, beside the flat and the fitted one.", "UP:DOWN,…"),
     "half_lives": _several("Half-lives to try; by default three that suit the votes.", "TIME,…"),
@@ -122,10 +121,10 @@ _CONTEST = {
 }
 
 
-@grouped(data=_DATA | _TABLE, contest=_CONTEST)
+@grouped(data=_DATA | _TABLE, backtest=_BACKTEST_OPTIONS)
 def compare(
     data: Given,
-    contest: Given,
+    backtest: Given,
     file: _FileOrTable = None,
     order_by: Annotated[
         str | None, option("Your present ORDER BY, to show which rows would move.", "SQL")
@@ -136,23 +135,23 @@ def compare(
     db: Db = None,
 ) -> None:
     """Backtest scores, priors and half-lives on your own votes."""
-    from wilsonsql.analysis.comparing import page
-    from wilsonsql.analysis.workspace import replacing
+    from wilsonsql.analysis.comparing import html_report
+    from wilsonsql.analysis.workspace import atomic_write
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"--report would write a page to {report}.", "End its name in .html.")
-    with replacing(report) if report else nullcontext() as draft:  # a bad path fails at once
+    with atomic_write(report) if report else nullcontext() as draft:  # a bad path fails at once
         result = wilsonsql.compare(
             file,
             db=_database(file, db, data),
             order_by=order_by,
             limit=limit,
             report=output.report,
-            **contest,
+            **backtest,
             **data,
         )
         if draft:
-            draft.write_text(page.html(result), encoding="utf-8")
+            draft.write_text(html_report.html(result), encoding="utf-8")
     if report:
         output.report(f"Wrote {report}.")
     findings.comparison(result, format)

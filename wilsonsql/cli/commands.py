@@ -31,7 +31,7 @@ _AllOrOne = Annotated[str | None, typer.Argument(metavar="NAME", help="All, if l
 def demo(
     rows: Annotated[int, option("Rows to rank.", "N")] = 1_000_000,
     keep: Annotated[
-        bool, typer.Option("--keep", help="Print the server's URL and keep it up until Ctrl-C.")
+        bool, option("Print the server's URL and keep it up until Ctrl-C.", "", None, "--keep")
     ] = False,
 ) -> None:
     """Show the main job on an embedded PostgreSQL."""
@@ -82,7 +82,7 @@ def create(
     fields: Given,
     how: Given,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Change a ranking that has other options.")
+        bool, option("Change a ranking that has other options.", "", None, "--replace")
     ] = False,
 ) -> None:
     """Make a ranking: an index and a view. Reads and writes go on meanwhile."""
@@ -109,7 +109,7 @@ def drop(
     name: RankingName,
     how: Given,
     if_exists: Annotated[
-        bool, typer.Option("--if-exists", help="Succeed if there is no such ranking.")
+        bool, option("Succeed if there is no such ranking.", "", None, "--if-exists")
     ] = False,
 ) -> None:
     """Remove what create made, and nothing else."""
@@ -125,7 +125,7 @@ def migration(
     out: Annotated[Path, option("The folder of migrations to write into.", "DIR")],
     fields: Given,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Change a ranking that an earlier migration made.")
+        bool, option("Change a ranking that an earlier migration made.", "", None, "--replace")
     ] = False,
     app_label: Annotated[
         str | None,
@@ -183,7 +183,7 @@ def verify(
     how: Given,
     name: _AllOrOne = None,
     repair: Annotated[
-        bool, typer.Option("--repair", help="First mend a tally that has drifted from its rows.")
+        bool, option("First mend a tally that has drifted from its rows.", "", None, "--repair")
     ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:

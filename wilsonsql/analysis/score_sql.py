@@ -1,6 +1,6 @@
 """The generated SQL of a score, over a relation of counts in DuckDB."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,16 +12,16 @@ from wilsonsql.syntax import dialects, shell
 SIDES = ("up", "down")
 
 
-def over(counts: Sequence[str], **score: Any) -> Scoring:
+def _scoring(counts: Sequence[str], **score: Any) -> Scoring:
     """A scoring of the columns `up` and `down`, or of one for each level of a rating."""
     if tuple(counts) == SIDES:
         return Scoring(up="up", down="down", **score)
     return Scoring(stars=tuple(counts), **score)
 
 
-def scored(scoring: Scoring, query: str) -> str:
+def with_score(query: str, counts: Sequence[str], score: Mapping[str, Any]) -> str:
     """The query with `score` added. The steps on the way are called a, b, u and v."""
-    for outputs in _stages(scoring):
+    for outputs in _stages(_scoring(counts, **score)):
         query = f"SELECT *, {outputs} FROM ({query})"
     return query
 
@@ -37,14 +37,14 @@ def _stages(scoring: Scoring) -> list[str]:
     ]
 
 
-def disliked(counts: Sequence[str]) -> str:
+def tiebreak_count(counts: Sequence[str]) -> str:
     """Between equal scores, the item with less of this count comes first."""
     return "down" if tuple(counts) == SIDES else counts[0]
 
 
 def shares(counts: Sequence[str]) -> dict[str, str]:
     """SQL for `up` and for `down`. A rating is up by its share of the scale."""
-    nodes = over(counts, score="wilson").source.counts(votes=lambda n: n, amount=lambda n: n)
+    nodes = _scoring(counts, score="wilson").source.counts(votes=lambda n: n, amount=lambda n: n)
     return {name: dialects.render(node, "duckdb") for name, node in nodes.items()}
 
 
@@ -65,7 +65,7 @@ def sums(counts: Sequence[str], now: float | None = None, half_life: float | Non
     return ", ".join(f"sum({name} * {weight}) AS {name}" for name in counts)
 
 
-def spelled(options: dict[str, Any]) -> str:
+def format_options(options: dict[str, Any]) -> str:
     """Options as they are typed."""
     shown = (f"{value:g}" if isinstance(value, float) else value for value in options.values())
     pairs = zip(map(flag, options), map(str, shown), strict=True)

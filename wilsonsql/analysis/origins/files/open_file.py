@@ -1,0 +1,103 @@
+"""Opens a CSV, TSV, Parquet or JSON file as a relation in DuckDB."""
+
+import gzip
+import itertools
+import re
+import shutil
+import sys
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+import duckdb
+
+from wilsonsql.analysis.options import File, FileOptions
+from wilsonsql.analysis.origins.files.csv_file import DELIMITERS, CsvFile, find_header
+from wilsonsql.analysis.origins.files.data_file import DataFile
+from wilsonsql.analysis.workspace import Workspace, path_literal, struct
+from wilsonsql.errors import Error, UsageError
+
+_LINES_TO_FIND_A_HEADER = 100
+_JSON = (".json", ".jsonl", ".ndjson")
+_OLD_EXCEL, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
+
+
+def open_file(
+    work: Workspace, file: File, tag: str, wanted: Collection[str], options: FileOptions
+) -> DataFile:
+    """`wanted` holds the words of the options: the header is the row that has most of them."""
+    title = "standard input" if str(file) == "-" else str(file)
+    work.set_activity(f"reading {title}")
+    path = _seekable(file, work.folder / f"{tag}.input")
+    with path.open("rb") as raw:
+        magic = raw.read(4)
+    if magic == b"PAR1":
+        return DataFile(
+            work, title, f"read_parquet({path_literal(path)}, hive_partitioning = false)"
+        )
+    if magic in (_OLD_EXCEL, _ZIP):
+        raise Error(f"{title} is a workbook or an archive.", "Save the sheet as CSV in UTF-8.")
+    body = work.folder / f"{tag}.text"
+    with (
+        _text(path, title, options.encoding or "UTF-8") as text,
+        body.open("w", encoding="utf-8", newline="") as copy,
+    ):
+        head = [text.readline().removeprefix("\ufeff")]
+        head += itertools.islice(text, _LINES_TO_FIND_A_HEADER - 1)
+        start = "".join(line[:1000] for line in head).lstrip()
+        if not start.strip(f'{DELIMITERS}" \n'):
+            raise Error(f"{title} is empty.", "Export it again, with a header and its rows.")
+        if "\0" in head[0]:
+            raise UnicodeError
+        is_json = path.suffix.lower() in _JSON or re.match(r'\[\s*[{\]]|\{\s*"', start)
+        header = None if is_json else find_header(head, wanted)
+        copy.writelines(head[header.line if header else 0 :])
+        shutil.copyfileobj(text, copy, 2**20)
+    return CsvFile(work, title, body, header) if header else _json(work, title, body)
+
+
+def _seekable(file: File, spare: Path) -> Path:
+    if str(file) != "-" and Path(file).is_file():
+        return Path(file).absolute()
+    source = nullcontext(sys.stdin.buffer) if str(file) == "-" else open(file, "rb")  # noqa: SIM115
+    with source as pipe, spare.open("wb") as copy:
+        shutil.copyfileobj(pipe, copy)
+    return spare
+
+
+@contextmanager
+def _text(path: Path, title: str, encoding: str) -> Iterator[IO[str]]:
+    """Python decodes, since DuckDB lacks cp1252 and refuses mixed line ends."""
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding=encoding) as text:
+            yield text
+    except LookupError:
+        raise UsageError(
+            f"There is no encoding called {encoding}.", "Try utf-8, cp1252 or utf-16."
+        ) from None
+    except UnicodeError:
+        raise Error(
+            f"{title} is not text in the encoding {encoding}.",
+            "Name its encoding, such as --encoding cp1252 or utf-16, or save it as UTF-8.",
+        ) from None
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise Error(f"{title} is cut short or damaged.", "Copy or export it again.") from None
+
+
+def _json(work: Workspace, title: str, body: Path) -> DataFile:
+    source = f"{path_literal(body)}, records = true, hive_partitioning = false"
+    try:
+        found = work.columns(f"read_json({source}, sample_size = -1, map_inference_threshold = -1)")
+    except (duckdb.InvalidInputException, duckdb.BinderException) as error:
+        said = str(error).splitlines()[0].partition(": ")[2].replace(str(body), title)
+        raise Error(
+            f"{title} cannot be read as JSON: {said}",
+            "Give an array of objects, or one object on each line.",
+        ) from error
+    # Whatever else was detected, such as a date, stays as it was written.
+    kept = ("BIGINT", "UBIGINT", "DOUBLE", "BOOLEAN", "VARCHAR")
+    columns = struct({name: type_ if type_ in kept else "JSON" for name, type_ in found.items()})
+    return DataFile(work, title, f"read_json({source}, columns = {columns})", list(found))
