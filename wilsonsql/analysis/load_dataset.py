@@ -27,7 +27,7 @@ from wilsonsql.scores.scoring import items
 from wilsonsql.syntax import names, parsing
 
 if TYPE_CHECKING:
-    from wilsonsql.engines.postgresql.session import Database
+    from wilsonsql.lifecycle.engine import Database
 
 
 class _Uninstalled(Ranking):

@@ -18,7 +18,7 @@ from wilsonsql.scores.scoring import items
 from wilsonsql.syntax import durations
 
 if TYPE_CHECKING:
-    from wilsonsql.engines.postgresql.session import Database
+    from wilsonsql.lifecycle.engine import Database
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from wilsonsql.analysis.explaining.reasons import reason
 from wilsonsql.analysis.explaining.standings import Items, Standing
-from wilsonsql.engines.postgresql import catalog
-from wilsonsql.engines.postgresql.reading import Reader
-from wilsonsql.engines.postgresql.session import Database, connect
+from wilsonsql.engines.postgresql import ENGINE
 from wilsonsql.errors import UsageError
+from wilsonsql.lifecycle import checks, commands, planning, refusals
+from wilsonsql.lifecycle.engine import Database
 from wilsonsql.syntax.names import Name
 
 
@@ -33,17 +33,24 @@ def explain(
 ) -> Explanation:
     """Explain one item, or two. A composite key is a tuple, or its values with commas between."""
     view = Name.parse(name, "The ranking's name")
-    with connect(db) as session, session.reading():
-        session.set("extra_float_digits", "1")
-        session.set("jit", "off")
-        found = catalog.require(session, view)
-        ranked = Items(session, found, Reader.of(session, found))
+    with ENGINE.connect(db, writing=False) as session, session.reading():
+        planning.require_readable(found := commands.require(session, view))
+        if not (found.view and found.ranking):
+            raise refusals.no_view(found.name)
+        layout = ENGINE.layout(*checks.resolve(session, found.ranking), found.stamp)
+        ranked = Items(session, ENGINE.pages(session, layout))
         parents = [within] if isinstance(within, str) else within
         wanted = [key] if other is None else [key, other]
         identities = [ranked.identify(each, parents) for each in wanted]
         items = [ranked.standing(identity) for identity in identities]
-        ranking = ranked.reader.ranking
-        head = (str(found.name), ranking.method.name, ranking.half_life, ranked.interval[0], items)
+        ranking = layout.ranking
+        head = (
+            str(found.name),
+            ranking.method.name,
+            ranking.half_life,
+            ranked.kind_of_interval,
+            items,
+        )
         if other is None:
             return Explanation(*head)
         if identities[0] == identities[1]:

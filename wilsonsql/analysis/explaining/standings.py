@@ -1,7 +1,7 @@
 """Reads an item's standing from an installed ranking, and what would change it."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,14 +9,15 @@ from typing import Any
 import psycopg
 from sqlglot import exp
 
-from wilsonsql.engines.postgresql.found import Found
-from wilsonsql.engines.postgresql.reading import Reader
-from wilsonsql.engines.postgresql.session import Session
+from wilsonsql import reference
+from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.engines.postgresql.pages import PostgresPages
+from wilsonsql.engines.postgresql.session import PostgresSession
 from wilsonsql.errors import DatabaseError, UsageError
+from wilsonsql.options import Role
 from wilsonsql.scores import sources
-from wilsonsql.syntax import dialects
-from wilsonsql.syntax.expressions import call, column, fill, number
-from wilsonsql.syntax.names import quote
+from wilsonsql.syntax.expressions import call, column, fill
 
 _PROBES = 200
 
@@ -50,41 +51,43 @@ Identity = Sequence[str | None]
 
 @dataclass(frozen=True)
 class Items:
-    session: Session
-    found: Found
-    reader: Reader
+    session: PostgresSession
+    pages: PostgresPages
 
-    @cached_property
+    @property
+    def ranking(self) -> Ranking:
+        return self.pages.layout.ranking
+
+    @property
     def identity(self) -> list[str]:
-        ranking = self.reader.ranking
-        return list(dict.fromkeys(ranking.key_columns + ranking.within_columns))
+        return self.ranking.identity_columns
 
     def _match(self, columns: Sequence[str], first: int = 1) -> str:
-        keys = len(self.reader.ranking.key_columns)
+        keys = len(self.ranking.key_columns)
         return " AND ".join(
             f"{name} {'=' if n < keys else 'IS NOT DISTINCT FROM'} ${first + n}"
             for n, name in enumerate(columns)
         )
 
     def _in_view(self, first: int = 1) -> str:
-        match = self._match(self.reader.names(self.identity), first)
-        return f"(SELECT * FROM {self.reader.view.name.sql} WHERE {match})"
+        match = self._match(self.pages.names(self.identity), first)
+        return f"(SELECT * FROM {self.pages.layout.view} WHERE {match})"
 
     def identify(self, key: object, parents: Sequence[object]) -> Identity:
-        reader, ranking = self.reader, self.reader.ranking
-        keys, within = reader.names(ranking.key_columns), reader.names(ranking.within_columns)
+        pages, ranking = self.pages, self.ranking
+        keys, within = pages.names(ranking.key_columns), pages.names(ranking.within_columns)
         values = list(map(str, key if isinstance(key, (tuple, list)) else [key]))
         if len(keys) > 1 and isinstance(key, str):
-            values = next(csv.reader([key], skipinitialspace=True), [])
+            values = next(csv.pages([key], skipinitialspace=True), [])
         if len(values) != len(keys) or len(parents) not in (0, len(within)):
             raise UsageError(
-                f"{self.found.name} has the key {', '.join(keys)}, and ranks within "
+                f"{ranking.view_name} has the key {', '.join(keys)}, and ranks within "
                 f"{', '.join(within) or 'no parent'}.",
                 "Give a key's values with commas between, and --within once for each parent.",
             )
         tests = (f"{name} = ${n}" for n, name in enumerate(keys + within[: len(parents)], 1))
-        outputs = ", ".join(f"{name}::text" for name in reader.names(self.identity))
-        query = f"SELECT {outputs} FROM {reader.view.name.sql} WHERE {' AND '.join(tests)} LIMIT 2"
+        outputs = ", ".join(f"{name}::text" for name in pages.names(self.identity))
+        query = f"SELECT {outputs} FROM {pages.layout.view} WHERE {' AND '.join(tests)} LIMIT 2"
         try:
             rows: list[Identity] = self.session.execute(
                 query, *values, *map(str, parents)
@@ -95,7 +98,7 @@ class Items:
         if not rows:
             hidden = f" It ranks only the rows where {ranking.where}." if ranking.where else ""
             raise DatabaseError(
-                f"{self.found.name} has no item whose {', '.join(keys)} is {key}.",
+                f"{ranking.view_name} has no item whose {', '.join(keys)} is {key}.",
                 f"Check the key.{hidden}",
             )
         if len(rows) > 1:
@@ -103,88 +106,137 @@ class Items:
         return rows[0]
 
     @cached_property
-    def _row(self) -> tuple[str, list[str]]:
-        """A query for one item's clean counts and the arguments that it has itself; their names."""
-        ranking, shape = self.reader.ranking, self.found.shape
-        if ranking.tallied and not shape:
-            raise DatabaseError(
-                f"The ranking {self.found.name} has no tally.",
-                "`wilsonsql status` says how to mend it.",
+    def _counts(self) -> list[str]:
+        ranking = self.ranking
+        return [*ranking.source.counts(votes=lambda node: node, amount=lambda node: node)]
+
+    @cached_property
+    def _row(self) -> str:
+        """A query for one item's clean counts, its own arguments, and its numbers of votes."""
+        layout, ranking, votes = self.pages.layout, self.ranking, self.ranking.vote_rows
+        match = self._match([*map(layout.quote, self.identity)])
+        own = dict(ranking.row_arguments if not ranking.prior_table else {})
+        if not votes:
+            counts = ranking.source.counts(lambda n: call("votes", n), lambda n: call("amount", n))
+            own |= {n: fill("CAST(x AS float8)", x=call("votes", x)) for n, x in counts.items()}
+        parts = [_select(layout, own, layout.table() + layout.where(match, layout.condition))]
+        item = f"FROM {layout.table()}{layout.where(match, layout.condition)}"
+        if ranking.prior_table:
+            self._require_sight("prior_table")
+            theirs, ours = (
+                ", ".join(map(layout.quote, c))
+                for c in (ranking.prior_table_key_columns, ranking.prior_key_columns)
             )
-        counts = (shape.source if shape else ranking.source).counts(
-            votes=lambda node: call("votes", node), amount=lambda node: call("amount", node)
+            rows = f"{layout.table('prior_table')} WHERE ({theirs}) = (SELECT {ours} {item})"
+            parts.append(_select(layout, ranking.row_arguments, rows))
+        if votes and ranking.method.name != "stars":
+            up, down = self.pages.names(["up", "down"])
+            parts.append(
+                f"SELECT {up}::float8 AS up, {down}::float8 AS down FROM {self._in_view()} AS v"
+            )
+        if votes and (
+            ranking.method.name == "stars" or (votes.half_life and self._has_sight("votes"))
+        ):
+            self._require_sight("votes")
+            parts.append(self._votes(item))
+        joins = "".join(f" LEFT JOIN ({part}) AS part_{n} ON true" for n, part in enumerate(parts))
+        return f"(SELECT * FROM (SELECT) AS one{joins}) AS item"
+
+    def _votes(self, item: str) -> str:
+        """The view shows neither the number of ratings at each level, nor any before they decay."""
+        layout, votes = self.pages.layout, self.ranking.vote_rows
+        assert votes
+        sums, weight = {}, votes.clauses.get("--weight")
+        worth = fill("1") if weight is None else call("votes", weight)
+        if votes.half_life:
+            sums = {
+                f"{n}_rows": fill("COALESCE(SUM(x), 0)", x=x) for n, x in layout.shares().items()
+            }
+            age = exp.var(f"coalesce({layout.age}, 'Infinity')")
+            worth = fill("w * f", w=worth, f=call("_fade", age, fill(repr(votes.half_life))))
+        if self.ranking.method.name == "stars":
+            total = "CAST(COALESCE(SUM(x), 0) AS float8)"
+            sums |= {n: call("votes", fill(total, x=x)) for n, x in layout.shares(worth).items()}
+        theirs, ours = (
+            ", ".join(map(layout.quote, c)) for c in (votes.item, self.ranking.key_columns)
         )
-        values = {n: fill("CAST(x AS float8)", x=call("votes", x)) for n, x in counts.items()}
-        values |= {n: column(n) if shape else x for n, x in ranking.row_arguments.items()}
-        if shape:
-            source = f"{shape.full('rows')} {shape.live if shape.half_life else ''}"
-            match = self._match([shape.identity[name] for name in self.identity])
-            values |= {n: column(n) for n in shape.counted if shape.half_life}
-        else:
-            source, match = self.reader.table.name.sql, self._match([*map(quote, self.identity)])
-            match += f" AND ({self.reader.layout.condition or 'true'})"
-        outputs = ", ".join(f"{dialects.render(x)} AS {quote(n)}" for n, x in values.items())
-        return f"(SELECT {outputs} FROM {source} WHERE {match}) AS item", list(counts)
+        where = layout.where(f"({theirs}) = (SELECT {ours} {item})", layout.counted)
+        return _select(layout, sums, layout.table("votes") + where)
+
+    def _has_sight(self, role: Role) -> bool:
+        sight = "SELECT has_any_column_privilege($1::oid, 'SELECT') AND NOT row_security_active($1)"
+        return bool(self.session.value(sight, self.pages.layout.sources[role].oid))
+
+    def _require_sight(self, role: Role) -> None:
+        if not self._has_sight(role):
+            raise DatabaseError(
+                f"This explanation needs rows of {self.ranking.tables[role]} that this role cannot read.",
+                "Connect as a role that can read them all.",
+            )
 
     def _score(self, counts: Sequence[exp.Expr]) -> exp.Expr:
         """The ranking's own score of other counts."""
-        ranking, inputs = self.reader.ranking, [("", count) for count in counts]
-        of_stars = ranking.method.name == "stars"
+        inputs = [("", count) for count in counts]
+        of_stars = self.ranking.method.name == "stars"
         source = sources.Stars(inputs, as_shares=False) if of_stars else sources.UpDown(inputs)
-        own = {name: column(name) for name in ranking.row_arguments}
-        return self.reader.layout.scored(source, own)["score"]
+        own = {name: column(name) for name in self.ranking.row_arguments}
+        return self.pages.layout.scored(source, own)["score"]
 
-    @cached_property
-    def _prior(self) -> list[exp.Expr]:
-        arguments = self.reader.ranking.arguments
-        return [
-            call("prior", column(name)) if isinstance(value, exp.Expr) else number(value)
-            for name, value in arguments.items()
-            if name.startswith("prior_")
-        ]
+    @property
+    def _z(self) -> float:
+        return self.ranking.constant("z") if "z" in self.ranking.arguments else 1.96
 
-    @cached_property
-    def interval(self) -> tuple[str, list[exp.Expr]]:
-        ranking, counts = self.reader.ranking, [column(name) for name in self._row[1]]
-        z = ranking.constant("z") if "z" in ranking.arguments else 1.96
-        if ranking.method.name == "stars":
-            mirrored = fill(f"{len(counts) + 1} - x", x=self._score(counts[::-1]))
-            return f"mean rating, at z = {z:.3g}", [self._score(counts), mirrored]
-        if self._prior:
-            a, b = (fill("n + p", n=n, p=p) for n, p in zip(counts, self._prior, strict=True))
-            ends = [call("beta_quantile", number(level), a, b) for level in (0.025, 0.975)]
-            return "share of up votes, 95% credible", ends
-        ends = [call(bound, *counts, number(z)) for bound in ("wilson_lower", "wilson_upper")]
-        return f"share of up votes, Wilson at z = {z:.3g}", ends
+    @property
+    def kind_of_interval(self) -> str:
+        if self.ranking.method.name == "stars":
+            return f"mean rating, at z = {self._z:.3g}"
+        if "prior_up" in self.ranking.arguments:
+            return "share of up votes, 95% credible"
+        return f"share of up votes, Wilson at z = {self._z:.3g}"
+
+    def _interval(self, counts: Sequence[float], prior: Sequence[float]) -> tuple[float, float]:
+        if self.ranking.method.name == "stars":
+            low, mirrored = (
+                self.ranking.method.reference(*c, z=self._z) for c in (counts, counts[::-1])
+            )
+            return low, len(counts) + 1 - mirrored
+        up, down = counts
+        if prior:
+            # A risk of 39 gives the 1 / 40 quantile.
+            low, high = (reference.bayes_score(up, down, prior[0], prior[1], risk) for risk in (39, 1 / 39))
+            return low, high
+        return reference.wilson_lower(up, down, self._z), reference.wilson_upper(up, down, self._z)
 
     def standing(self, identity: Identity) -> Standing:
-        reader, ranking, (row, counts) = self.reader, self.reader.ranking, self._row
-        order, parents = reader.names(reader.ranking.order), reader.names(ranking.within_columns)
-        score, tiebreak = reader.names(["score", "tiebreak"])
+        pages, ranking = self.pages, self.ranking
+        order, parents = pages.names(ranking.order), pages.names(ranking.within_columns)
+        score, tiebreak = pages.names(["score", "tiebreak"])
         named = dict(zip(self.identity, identity, strict=True))
         within = {name: named[name] for name in ranking.within_columns}
         siblings = "".join(
             f" AND v.{p} IS NULL" if value is None else f" AND v.{p} = me.{p}"
             for p, value in zip(parents, within.values(), strict=True)
         )
-        computed = ", ".join(
-            f"({dialects.render(x)})::float8" for x in self.interval[1] + self._prior
-        )
         not_behind = f"{_tuple('v', order)} >= {_tuple('me', order)}"
         rows = self.session.rows(
             f"""SELECT me.{score} AS score, me.{tiebreak}::text AS tiebreak, rank, size,
                        {f"me.{order[0]}" if ranking.first else "false"} AS pinned, detail.*
                 FROM {self._in_view()} AS me,
-                  (SELECT to_jsonb(item) AS stored, ARRAY[{computed}] AS computed FROM {row})
-                    AS detail,
+                  (SELECT to_jsonb(item) AS stored FROM {self._row}) AS detail,
                   LATERAL (SELECT count(*) FILTER (WHERE {not_behind}) AS rank, count(*) AS size
-                           FROM {reader.view.name.sql} AS v WHERE true{siblings}) AS place""",
+                           FROM {pages.layout.view} AS v WHERE true{siblings}) AS place""",
             *identity,
         )
         if not rows:
             raise DatabaseError("The item was removed just now.", "Check the key.")
         me: Any = rows[0]
-        low, high, *prior = me.computed
+        counts = {name: float(me.stored[name]) for name in self._counts}
+        given = (
+            me.stored.get(name, value)
+            for name, value in ranking.arguments.items()
+            if name.startswith("prior_")
+        )
+        prior = [reference.prior(value and float(value)) for value in given]
         undecayed = {
             n.removesuffix("_rows"): v for n, v in me.stored.items() if n.endswith("_rows")
         }
@@ -194,23 +246,23 @@ class Items:
             me.rank,
             me.size,
             me.score,
-            {name: float(me.stored[name]) for name in counts},
+            counts,
             undecayed or None,
             (prior[0], prior[1]) if prior else None,
-            (low, high),
+            self._interval([*counts.values()], prior),
             me.pinned,
             me.tiebreak,
         )
 
     def upvotes(self, chaser: Identity, leader: Identity) -> int | None:
         """Searches with the installed score. A tie in score goes as the rest of the order says."""
-        (row, names), size = self._row, len(chaser)
+        row, names, size = self._row, self._counts, len(chaser)
         favoured = "up" if "up" in names else names[-1]
         counts = [fill("n + extra", n=column(n)) if n == favoured else column(n) for n in names]
-        order = self.reader.names(self.reader.ranking.order)[bool(self.reader.ranking.first) :]
+        order = self.pages.names(self.ranking.order)[bool(self.ranking.first) :]
         query = f"""
             SELECT min(trial.extra) FROM
-              (SELECT extra, {dialects.render(self._score(counts))} AS score
+              (SELECT extra, {self.pages.layout.sql(self._score(counts))} AS score
                FROM {row}, unnest(${2 * size + 1}::bigint[]) AS extra) AS trial,
               {self._in_view()} AS me, {self._in_view(size + 1)} AS rival
             WHERE (trial.score, {", ".join(f"me.{name}" for name in order[1:])})
@@ -227,3 +279,8 @@ class Items:
 
 def _tuple(table: str, columns: Sequence[str]) -> str:
     return "(" + ", ".join(f"{table}.{name}" for name in columns) + ")"
+
+
+def _select(layout: PostgresLayout, outputs: Mapping[str, exp.Expr], source: str) -> str:
+    listed = (f"{layout.sql(node)} AS {layout.quote(name)}" for name, node in outputs.items())
+    return f"SELECT {', '.join(listed)} FROM {source}"

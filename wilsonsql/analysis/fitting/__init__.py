@@ -16,7 +16,7 @@ from wilsonsql.scores.beta.patches import SMALLEST_PRIOR
 from wilsonsql.syntax import expressions, names
 
 if TYPE_CHECKING:
-    from wilsonsql.engines.postgresql.session import Database
+    from wilsonsql.lifecycle.engine import Database
 
 
 @dataclass(frozen=True)

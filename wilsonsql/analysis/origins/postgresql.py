@@ -6,9 +6,10 @@ from sqlglot import exp
 
 from wilsonsql.analysis.origins import PRIOR_COLUMNS
 from wilsonsql.analysis.workspace import Workspace, literal
-from wilsonsql.engines.postgresql import found, tables, text
-from wilsonsql.engines.postgresql.session import Session
+from wilsonsql.engines.postgresql import text
+from wilsonsql.engines.postgresql.session import PostgresSession
 from wilsonsql.errors import DatabaseError, nearest
+from wilsonsql.lifecycle import checks
 from wilsonsql.scores.sources import Source
 from wilsonsql.syntax import dialects, expressions
 from wilsonsql.syntax.names import Name, quote
@@ -20,7 +21,9 @@ class PostgreSQL:
     dialect = dialects.POSTGRESQL
     nulls_descending = "NULLS FIRST"
 
-    def __init__(self, work: Workspace, session: Session, names: Mapping[str, Name]) -> None:
+    def __init__(
+        self, work: Workspace, session: PostgresSession, names: Mapping[str, Name]
+    ) -> None:
         self.work = work
         self.session = session
         self.tables = {role: DatabaseTable(session, name) for role, name in names.items()}
@@ -29,7 +32,6 @@ class PostgreSQL:
         path = self.work.folder / f"{name}.csv"
         statement = f"COPY (SELECT {', '.join(types)} FROM ({query}) AS q) TO STDOUT (FORMAT csv)"
         with self.session.reading(), path.open("wb") as file:
-            self.session.set("extra_float_digits", "1")
             self.session.set("client_encoding", "UTF8")
             with self.session.connection.cursor().copy(statement) as copy:
                 file.writelines(copy)
@@ -43,9 +45,9 @@ class PostgreSQL:
         keys = ", ".join(map(quote, key.values()))
         with session.connection.transaction():
             session.set("lock_timeout", "5s")
-            if old := found.relation(session, target):
+            if old := session.table(target):
                 ours = session.value("SELECT obj_description($1, 'pg_class')", old.oid) == _COMMENT
-                if not (ours and old.columns == [*key.values(), *PRIOR_COLUMNS]):
+                if not (ours and [c.name for c in old.columns] == [*key.values(), *PRIOR_COLUMNS]):
                     raise DatabaseError(
                         f"{target} already exists, and is not a table of priors by {keys}.",
                         "Choose another name.",
@@ -69,30 +71,27 @@ class PostgreSQL:
 
 
 class DatabaseTable:
-    def __init__(self, session: Session, name: Name) -> None:
+    def __init__(self, session: PostgresSession, name: Name) -> None:
         self.session = session
-        self.relation = found.relation(session, name) or tables.require(session, name)
+        self.name, self.relation = name, checks.require_table(session, name)
+        self.columns = [column.name for column in self.relation.columns]
 
     def rows(self, option: str, condition: exp.Expr | None) -> str:
         wanted = self.condition(option, condition) if condition else "true"
         return f"{self.relation.name.sql} WHERE {wanted}"
 
     def default_key(self) -> Sequence[exp.Expr]:
-        try:
-            names = tables.primary_key(self.session, self.relation, "--key")
-        except DatabaseError:  # a view, say: its rows can be counted without one
-            return []
-        return [expressions.column(name) for name in names]
+        return [expressions.column(name) for name in self.relation.primary_key]
 
     def key(self, option: str, node: exp.Expr) -> str:
         for name in expressions.columns_of([node]):
-            if name not in self.relation.columns:
-                guess = nearest(name, self.relation.columns)
+            if name not in self.columns:
+                guess = nearest(name, self.columns)
                 raise DatabaseError(
-                    f"{option} reads the column {name}, which {self.relation.short} does not have.",
+                    f"{option} reads the column {name}, which {self.name} does not have.",
                     f"Did you mean {guess}?"
                     if guess
-                    else f"Its columns are {', '.join(self.relation.columns)}.",
+                    else f"Its columns are {', '.join(self.columns)}.",
                 )
         return dialects.render(exp.paren(node))
 

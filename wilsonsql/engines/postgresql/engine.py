@@ -26,7 +26,7 @@ from wilsonsql.engines.postgresql import (
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.engines.postgresql.pages import PostgresPages
 from wilsonsql.engines.postgresql.tables import PostgresTable
-from wilsonsql.errors import DatabaseError, UsageError
+from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle import planning
 from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.engine import Database, LiveEngine

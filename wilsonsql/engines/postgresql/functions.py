@@ -125,6 +125,15 @@ def _result(score: Score, votes: dict[str, Count], time: str) -> tuple[str, exp.
         return "The Bayesian score: the 1 / (1 + risk) quantile of the beta posterior.", call(
             score.function, *arguments
         )
+    if score.function.startswith("wilson") and Kind.NUMERIC in [c.kind for c in votes.values()]:
+        # Once a numeric is clean it fits in a double, and the formula need not be written again.
+        doubles = (
+            fill("CAST(x AS DOUBLE)", x=call("votes", exp.column(n)))
+            if c.kind is Kind.NUMERIC
+            else exp.column(n)
+            for n, c in votes.items()
+        )
+        return formulas.load(score.function)[0], call(score.function, *doubles, exp.column("z"))
     values = {"z": _Z}
     if time:
         zoned = "created_at AT TIME ZONE 'UTC'" if time == _TIMES[0] else "created_at"

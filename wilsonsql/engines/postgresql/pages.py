@@ -1,10 +1,11 @@
 """The queries of a ranking's view."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from wilsonsql.engines.postgresql import inspection
+from wilsonsql.engines.postgresql import inspection, objects
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle.pages import Cursor, Pages
@@ -16,6 +17,18 @@ if TYPE_CHECKING:
 _VIEW = """
 SELECT attrelid, array_agg(attname::text ORDER BY attnum) FROM pg_attribute
 WHERE attrelid = to_regclass($1) GROUP BY attrelid
+"""
+
+# The function of its own that a view calls, or the views that are in the schemas of what it reads.
+_SCORER = """
+WITH used AS (
+  SELECT ev_class, refobjid FROM pg_rewrite AS r JOIN pg_depend ON objid = r.oid AND classid = r.tableoid
+), views AS (
+  SELECT $1::oid UNION SELECT v.oid FROM used JOIN pg_class AS c ON c.oid = refobjid
+    JOIN pg_class AS v USING (relnamespace) WHERE ev_class = $1 AND c.relname = 'wilsonsql_rows'
+)
+SELECT proname, nspname FROM pg_proc AS p JOIN pg_namespace AS n ON n.oid = pronamespace
+WHERE proname ~ $2 AND p.oid IN (SELECT refobjid FROM used WHERE ev_class IN (TABLE views))
 """
 
 
@@ -36,6 +49,11 @@ class PostgresPages(Pages):
             raise DatabaseError(
                 f"The view {view} has been edited.", "`wilsonsql status` says how to mend it."
             )
+        for name, schema in (
+            session.rows(_SCORER, oid, objects.NAME) if layout.has_own_scorer else ()
+        ):
+            scorer = objects.PostgresObject("function", Name(name, schema))
+            layout = dataclasses.replace(layout, kept={"function": scorer})
         top = layout.ranking.half_life and inspection.top_function(session, oid)
         return cls(
             layout, columns, Name(top.name, None if top.is_visible else top.schema) if top else None

@@ -298,8 +298,8 @@ class Tally:
     def schema(self, stamp: str) -> str:
         """The statement that makes its schema, or renews what is in it."""
         decays = bool(self.half_life)
-        procedural = ["triggers", "writing", "folding", "health", *["best_items"] * decays]
-        bound = ["sources", "counts", "reading", *["top_helpers"] * decays]
+        procedural = ["writing", "folding", "health", *["best_items"] * decays]
+        bound = ["sources", "counts", "triggers", "reading", *["top_helpers"] * decays]
         return self._render(
             "schema",
             home=self.home,
