@@ -46,6 +46,8 @@ class InstalledRanking:
     problems: list[Problem] = field(default_factory=list)
     #: What the role that looked at it could not check.
     notes: list[str] = field(default_factory=list)
+    #: Whether all that it had on the user's tables is gone, as after they were dropped.
+    detached: bool = False
 
     @property
     def view(self) -> DbObject | None:

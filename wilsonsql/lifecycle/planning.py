@@ -46,7 +46,7 @@ def create(
     require_readable(installed)
     layout = engine.layout(ranking, tables, installed.stamp)
     states = {problem.state for problem in status.of(engine, session, installed).problems}
-    if installed.view and installed.ranking:
+    if installed.view and installed.ranking and not installed.detached:
         current = if_same(engine, session, installed, layout)
         if current and not states:
             return current, []
