@@ -67,7 +67,7 @@ def upgrade(
     require_readable(installed)
     problems = status.of(engine, session, installed).problems
     states = {problem.state for problem in problems}
-    if states <= {"left over"} and installed.view and installed.ranking and states:
+    if states <= {"left over", "missing"} and installed.view and installed.ranking and states:
         states.add("out of date")  # an upgrade was interrupted after the view was replaced
     stamp = installed.stamp
     if "out of date" not in states and not (installed.view and stamp and stamp.format < FORMAT):
