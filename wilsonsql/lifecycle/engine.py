@@ -205,6 +205,10 @@ class LiveEngine(Engine[L], ABC, Generic[L, S]):
         """What is wrong with a ranking of this release, beyond its objects' being there."""
         return ()
 
+    def missed_writes(self, layout: L, installed: InstalledRanking) -> list[Problem]:
+        """The same if its SQL differs. It is `stale` if a change of its tables is the cause."""
+        return []
+
     def repair(
         self, session: S, layout: L, installed: InstalledRanking, options: RunOptions
     ) -> list[Step]:

@@ -56,8 +56,10 @@ def _problems(
         if state == "edited" or actual not in diff.left_over:
             yield Problem(str(actual), state, create + " --replace" * (state == "edited"))
     if not current:
-        upgrade = shell.join("wilsonsql", "upgrade", installed.name)
-        yield Problem(subject, "out of date", upgrade, "an earlier release made it")
+        yield from (missed := engine.missed_writes(layout, installed))
+        if all(problem.state != "stale" for problem in missed):
+            upgrade = shell.join("wilsonsql", "upgrade", installed.name)
+            yield Problem(subject, "out of date", upgrade, "an earlier release made it")
         return
     yield from (Problem(str(wanted), "missing", create) for wanted in diff.missing)
     yield from others
