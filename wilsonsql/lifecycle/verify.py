@@ -104,7 +104,7 @@ def _items(session: Session, pages: Pages) -> Generator[Item, None, None]:
     joined, votes = f"{source}{priors} LEFT JOIN {view} ON {same}", []
     if ranking.vote_rows:
         groups, cast = _votes(layout)
-        joined += f" LEFT JOIN {groups} ON {_equal(cast['key'], ours['key'])}"
+        joined += f" LEFT JOIN {groups} ON {_equal(ours['key'], cast['key'])}"
         joined, votes = f"{joined} ORDER BY {', '.join(ours['key'])}", cast["fact"]
     current = _equal(ours["copy"], seen["copy"], or_null=True) if ranking.tallied else ""
     parts = [
