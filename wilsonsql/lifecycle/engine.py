@@ -108,9 +108,9 @@ class Engine(Generic[L]):
         how = "Run it so that it stops at the first error. After a failure, run it again."
         parts = [f"{comment([*script.summary, how])}\n--   {self.client}"]
         for step in script.steps:
-            statements = [self.terminated(statement) for statement in step.statements]
-            gap = "\n\n" if sum("\n" in statement for statement in statements) > 1 else "\n"
-            parts.append(f"-- {' '.join(self.heading(step).split())}\n{gap.join(statements)}")
+            texts = (self.terminated(statement) for statement in step.statements)
+            body = "\n".join("\n" * ("\n" in text) + text for text in texts).lstrip("\n")
+            parts.append(f"-- {' '.join(self.heading(step).split())}\n{body}")
         return "\n\n".join(parts) + "\n"
 
     def refuse(self, feature: Feature, what: str | None = None) -> NoReturn:
