@@ -49,11 +49,11 @@ def uninstall(engine: Engine[Any], db: Database | None, options: RunOptions) -> 
 def create(
     engine: Engine[Any], db: Database | None, ranking: Ranking, replace: bool, options: RunOptions
 ) -> Change:
-    engine.require(ranking)
     if _is_offline(engine, db, "create", options):
         layout = planning.offline_layout(engine, ranking)
         steps = engine.create_offline(layout, replace=replace, previous=None)
         return _described(engine, steps, options, engine.summary(layout))
+    engine.require(ranking)
     connected = live(engine, "create")
     layouts: list[Layout] = []
 
