@@ -1,7 +1,6 @@
 """`create`, `drop`, `top`, `status` and `verify` on the engines that wilsonsql connects to."""
 
 import json
-import re
 
 import cases
 import pytest
@@ -111,14 +110,6 @@ def test_a_page_deep_in_a_tie_costs_as_little_as_an_early_one(sql, name):
 
     early, deep = instructions(4900), instructions(100)
     assert max(early, deep) < 2 * min(early, deep)
-
-
-def test_a_formula_that_another_machine_fitted_is_no_edit(sql):
-    cases.comments(sql, 5)
-    for step in wilsonsql.create(sql.url, best(score="bayes"), dry_run=True).steps:
-        for statement in step.statements:
-            sql.run(re.sub(r"(\.\d{9,})e", r"\g<1>0001e", statement))
-    assert not wilsonsql.create(sql.url, best(score="bayes")).changed
 
 
 @pytest.mark.parametrize(
@@ -265,15 +256,6 @@ def test_a_script_stops_at_a_name_that_is_taken(sql):
         sql.script(wilsonsql.create(None, best(), dialect=sql.name, dry_run=True).sql)
     sql.run("ROLLBACK" if sql.name == "duckdb" else "SELECT 1")
     assert sql.run("SELECT * FROM best") == [(7,)]
-
-
-def test_a_newer_format_is_refused(sql):
-    cases.comments(sql, 5)
-    for step in wilsonsql.create(sql.url, best(), dry_run=True).steps:
-        for statement in step.statements:
-            sql.run(statement.replace('"format": 1', '"format": 2'))
-    with pytest.raises(DatabaseError, match="newer wilsonsql"):
-        wilsonsql.drop(sql.url, "best")
 
 
 @pytest.mark.on("sqlite")

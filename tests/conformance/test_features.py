@@ -30,7 +30,7 @@ def test_the_table_in_the_docs_is_the_codes():
 
 
 @pytest.mark.parametrize("dialect", OTHERS)
-def test_what_an_engine_lacks_is_refused_by_name(dialect):
+def test_what_an_engine_lacks_is_refused_by_name(dialect, tmp_path):
     engine = registry.engine(dialect)
 
     def script(ranking):
@@ -38,7 +38,7 @@ def test_what_an_engine_lacks_is_refused_by_name(dialect):
 
     attempts = {Feature.SCRIPT: script(best())}
     attempts[Feature.INSTALL] = lambda: wilsonsql.install(None, dialect=dialect, dry_run=True)
-    attempts[Feature.MIGRATION] = lambda: engine.migration(None, best(), replace=False)
+    attempts[Feature.MIGRATION] = lambda: wilsonsql.write_migration(best(), "sql", tmp_path, dialect=dialect)
     if Feature.SCRIPT in engine.can:
         attempts[Feature.COLUMN] = script(best(column="rating"))
         attempts[Feature.DECAY] = script(voted(at="t", half_life="1d"))
@@ -101,8 +101,8 @@ def test_a_missing_driver_gives_the_install_command(offline, monkeypatch, tmp_pa
 def test_a_script_for_another_engine_loads_no_driver():
     program = (
         "import sys, wilsonsql as w\n"
-        "for d in 'sqlite', 'mysql', 'duckdb', 'spark':\n"
+        "for d in 'sqlite', 'mysql', 'mariadb', 'duckdb', 'clickhouse', 'spark', 'trino':\n"
         "  w.create(None, w.Ranking('r', table='t', key='k', up='u', down='d'), dialect=d, dry_run=1)\n"
-        "print({'psycopg', 'scipy', 'pymysql', 'duckdb', 'pyspark'} & set(sys.modules))"
+        "print({'psycopg', 'scipy', 'sqlite3', 'pymysql', 'duckdb', 'pyspark'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -147,8 +147,8 @@ def test_repair_mends_what_no_trigger_saw(sql):
     cases.votes(sql)
     steps = wilsonsql.create(sql.url, voted(within="post_id")).steps
     tally = next(step.title.split()[2] for step in steps if step.title.endswith("_tally"))
-    sql.run(f"UPDATE {tally} SET _input0 = 99, _within0 = 77 WHERE _key0 = 3")
-    sql.run(f"DELETE FROM {tally} WHERE _key0 = 4")
+    sql.run(f"UPDATE {tally} SET up_votes = 99, post_id = 77 WHERE id = 3")
+    sql.run(f"DELETE FROM {tally} WHERE id = 4")
     if sql.name != "sqlite":
         sql.run("TRUNCATE votes")
     faults = " ".join(wilsonsql.verify(sql.url)[0].faults)

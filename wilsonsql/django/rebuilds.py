@@ -20,7 +20,7 @@ from wilsonsql.syntax import names
 
 def keep_rankings(connection: Any, **signal: Any) -> None:
     editor = connection.SchemaEditorClass
-    if connection.vendor == "sqlite" and not issubclass(editor, _Keeping):
+    if hasattr(editor, "_remake_table") and not issubclass(editor, _Keeping):
         connection.SchemaEditorClass = type(editor.__name__, (_Keeping, editor), {})
 
 

@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
-from wilsonsql.engines import plain
-from wilsonsql.engines.base import Engine
+from wilsonsql.declaration.stamp import Stamp
+from wilsonsql.engines.common import templates
+from wilsonsql.engines.common.layout import PortableLayout
+from wilsonsql.engines.common.plain_view import PlainView
+from wilsonsql.engines.common.session import driver
+from wilsonsql.lifecycle.engine import Engine
 from wilsonsql.lifecycle.features import Feature
-from wilsonsql.engines.layout import Layout, relation
-from wilsonsql.engines.session import driver
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.scores import standalone
 from wilsonsql.scores.scoring import Scoring
@@ -14,9 +16,6 @@ from wilsonsql.syntax.names import Name
 
 if TYPE_CHECKING:
     from pyspark.sql import Column
-
-# No query can read a view's comment, so a script knows our view by its columns.
-_CHECK = "SELECT score, tiebreak FROM {} LIMIT 0"
 
 
 def column(scoring: Scoring) -> "Column":
@@ -26,7 +25,15 @@ def column(scoring: Scoring) -> "Column":
     return result
 
 
-class Spark(Engine):
+class SparkLayout(PortableLayout):
+    folder = "spark"
+
+    def view_sql(self, stamp: str, *, replace: bool = False) -> str:
+        query = PlainView(self).query()
+        return self.render("view", view=self.view, stamp=stamp, query=query, replace=replace)
+
+
+class Spark(Engine[SparkLayout]):
     can: ClassVar = {
         Feature.SCRIPT: "plain view",
         Feature.VOTES: "plain view",
@@ -34,18 +41,27 @@ class Spark(Engine):
         Feature.PRIOR_TABLE: "plain view",
     }
     client = "spark-sql -f FILE"
+    layout_class = SparkLayout
 
-    def create_blind(self, layout: Layout, *, replace: bool) -> list[Step]:
-        view = f"{layout.view} COMMENT {layout.literal(layout.mark)} AS\n{plain.select(layout)}"
-        statements = [f"CREATE VIEW {view}"]
-        if replace:
-            statements = [f"CREATE VIEW IF NOT EXISTS {view}", _CHECK.format(layout.view)]
-            statements.append(f"CREATE OR REPLACE VIEW {view}")
-        return [Step(f"Create view {layout.ranking.view_name}", (*statements,))]
+    def summary(self, layout: SparkLayout) -> list[str]:
+        return [*super().summary(layout), "It locks nothing, and installs no code."]
 
-    def drop_blind(self, view: Name) -> list[Step]:
-        name = relation(view, self.dialect)
-        return [Step(f"Drop view {view}", (_CHECK.format(name), f"DROP VIEW {name}"))]
+    def create_offline(
+        self, layout: SparkLayout, *, replace: bool, previous: Stamp | None
+    ) -> list[Step]:
+        view = layout.ranking.view_name
+        create = Step(f"Create view {view}", (layout.view_sql(layout.stamp, replace=replace),))
+        return [_check(view, may_be_absent=True), create] if replace else [create]
+
+    def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
+        drop = f"DROP VIEW {templates.quoted('spark', view)}"
+        return [_check(view, may_be_absent=False), Step(f"Drop view {view}", (drop,))]
+
+
+def _check(view: Name, *, may_be_absent: bool) -> Step:
+    name = templates.quoted("spark", view)
+    check = templates.statements("spark", "spark/check", view=name, may_be_absent=may_be_absent)
+    return Step("Stop if something else has the name", check)
 
 
 ENGINE = Spark("spark")

@@ -2,18 +2,24 @@
 
 from typing import ClassVar
 
-from sqlglot import exp
-
-from wilsonsql.engines import marks, plain
-from wilsonsql.engines.base import Engine, name_taken
+from wilsonsql.declaration.stamp import Stamp
+from wilsonsql.engines.common import stamps, templates
+from wilsonsql.engines.common.layout import PortableLayout, name_taken
+from wilsonsql.engines.common.plain_view import PlainView
+from wilsonsql.lifecycle.engine import Engine
 from wilsonsql.lifecycle.features import Feature
-from wilsonsql.engines.layout import Layout, relation
 from wilsonsql.lifecycle.steps import Step
-from wilsonsql.syntax import dialects
 from wilsonsql.syntax.names import Name
 
 
-class Trino(Engine):
+class TrinoLayout(PortableLayout):
+    folder = "trino"
+
+    def view_sql(self, stamp: str) -> str:
+        return self.render("view", view=self.view, stamp=stamp, query=PlainView(self).query())
+
+
+class Trino(Engine[TrinoLayout]):
     can: ClassVar = {
         Feature.SCRIPT: "plain view",
         Feature.VOTES: "plain view",
@@ -21,32 +27,27 @@ class Trino(Engine):
         Feature.PRIOR_TABLE: "plain view",
     }
     client = "trino --catalog CATALOG --schema SCHEMA --file FILE"
+    layout_class = TrinoLayout
 
-    def create_blind(self, layout: Layout, *, replace: bool) -> list[Step]:
+    def summary(self, layout: TrinoLayout) -> list[str]:
+        return [*super().summary(layout), "It locks nothing. The view has its reader's rights."]
+
+    def create_offline(
+        self, layout: TrinoLayout, *, replace: bool, previous: Stamp | None
+    ) -> list[Step]:
         view = layout.ranking.view_name
-        check = _check_name(view, marks.PREFIX if replace else marks.opening(layout.tag), replace)
-        # Not every connector shows a view's comment, so a condition that is true holds the mark.
-        select = plain.select(layout, condition=f"{_text(layout.mark)} <> ''")
-        create = f"CREATE OR REPLACE VIEW {layout.view} SECURITY INVOKER AS\n{select}"
-        return [Step(f"Create view {view}", (check, create))]
+        check = _check(view, layout.recognised_by(replace=replace), replace)
+        return [check, Step(f"Create view {view}", layout.create_view())]
 
-    def drop_blind(self, view: Name) -> list[Step]:
-        drop = f"DROP VIEW IF EXISTS {relation(view, self.dialect)}"
-        return [Step(f"Drop view {view}", (_check_name(view, marks.PREFIX, True), drop))]
+    def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
+        drop = f"DROP VIEW IF EXISTS {templates.quoted('trino', view)}"
+        return [_check(view, stamps.START, True), Step(f"Drop view {view}", (drop,))]
 
 
-def _text(value: str) -> str:
-    return dialects.render(exp.Literal.string(value), "trino")
-
-
-def _check_name(view: Name, ours: str, replace: bool) -> str:
-    schema = _text(view.schema.lower()) if view.schema else "CURRENT_SCHEMA"
-    return (
-        f"SELECT IF(COUNT(*) > 0, FAIL({_text(name_taken(view, replace=replace))}), FALSE)\n"
-        f"FROM information_schema.views WHERE table_schema = {schema}\n"
-        f"AND table_name = {_text(view.name.lower())}\n"
-        f"AND STRPOS(view_definition, {_text(ours)}) = 0"
-    )
+def _check(view: Name, ours: str, replace: bool) -> Step:
+    message = name_taken(view, replace=replace)
+    check = templates.statements("trino", "trino/check", view=view, ours=ours, message=message)
+    return Step("Stop if something else has the name", check)
 
 
 ENGINE = Trino("trino")

@@ -204,8 +204,8 @@ def test_a_tally_holds_the_values_of_a_widened_column(sql):
     sql.run(
         "ALTER TABLE comments MODIFY tag VARCHAR(400), MODIFY state VARCHAR(4) COLLATE utf8mb4_bin"
     )
-    assert [str(p) for p in wilsonsql.status(sql.url).rankings[0].problems] == [
-        f"the tally's type for comments.{c} is out of date" for c in ("state", "tag")
+    assert [(p.subject, p.state) for p in wilsonsql.status(sql.url).rankings[0].problems] == [
+        (f"the tally's type for comments.{c}", "invalid") for c in ("state", "tag")
     ]
     wilsonsql.create(sql.url, ranking)
     assert_sound(sql)

@@ -1,70 +1,97 @@
 """The scores as DuckDB macros, in the schema `wilsonsql`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-from wilsonsql.engines import marks
-from wilsonsql.engines.session import Session
+from wilsonsql.declaration.stamp import Stamp, digest
+from wilsonsql.engines.common import stamps, templates
 from wilsonsql.errors import DatabaseError
-from wilsonsql.lifecycle.results import Problem
+from wilsonsql.lifecycle import refusals
+from wilsonsql.lifecycle.results import Problem, State
+from wilsonsql.lifecycle.session import Session
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.scores.recipe import Recipe
 from wilsonsql.scores.registry import SCORES, Score
 from wilsonsql.scores.scoring import Scoring
 from wilsonsql.syntax import dialects
 
-_MARK = f"{marks.PREFIX}{marks.FORMAT}}}"
-_FUNCTIONS = [score.function for score in SCORES.values()]
+_VERSION = 1
+_SCORES = {score.function: score for score in SCORES.values()}
+_FIXES: dict[State, str] = {
+    "missing": "wilsonsql install",
+    "edited": "drop it, then: wilsonsql install",
+    "out of date": "wilsonsql upgrade",
+    "newer": "upgrade wilsonsql",
+}
 
 
 def install(session: Session | None) -> list[Step]:
-    there = _macros(session) if session else {}
-    if foreign := [name for name in _FUNCTIONS if not there.get(name, True)]:
+    states = _states(_installed(session) if session else {})
+    if foreign := [name for name, state in states.items() if state == "edited"]:
         raise DatabaseError(
             f"The macro wilsonsql.{foreign[0]} is not as wilsonsql left it.", "Drop it first."
         )
-    statements = [s for score in SCORES.values() if score.function not in there for s in _of(score)]
-    schema = "CREATE SCHEMA IF NOT EXISTS wilsonsql"
-    return [Step("Install the macros", (schema, *statements))] if statements else []
+    steps = _create(name for name, state in states.items() if state != "newer")
+    schema = Step("Create schema wilsonsql", ("CREATE SCHEMA IF NOT EXISTS wilsonsql",))
+    return [schema, *steps] if steps else []
+
+
+def upgrade(session: Session) -> list[Step]:
+    states = _states(_installed(session))
+    return _create(name for name, state in states.items() if state == "out of date")
 
 
 def uninstall(session: Session) -> list[Step]:
-    ours = [name for name, marked in _macros(session).items() if marked]
+    if not (ours := [name for name, stamp in _installed(session).items() if stamp]):
+        return []
     users = session.rows(
         "SELECT view_name FROM duckdb_views() WHERE regexp_matches(sql, ?)",
         rf'(?i)\bwilsonsql"?\."?({"|".join(ours)})"?\(',
     )
-    if ours and users:
-        raise DatabaseError(
-            f"The macros are still used by view {', '.join(name for (name,) in users)}.",
-            "Drop those first. wilsonsql removes only what it made.",
-        )
+    refusals.still_used("The function library", (f"view {name}" for (name,) in users))
     statements = *(f"DROP MACRO wilsonsql.{name}" for name in ours), "DROP SCHEMA wilsonsql"
-    return [Step("Remove the macros", statements)] if ours else []
+    return [Step("Remove the macros", statements)]
 
 
 def status(session: Session) -> tuple[int, list[Problem]]:
-    there = _macros(session)
-    if not any(there.values()):
+    if not any((installed := _installed(session)).values()):
         return 0, []
-    return marks.FORMAT, [
-        Problem(f"macro wilsonsql.{name}", "edited", "drop it, then: wilsonsql install")
-        if name in there
-        else Problem(f"macro wilsonsql.{name}", "missing", "wilsonsql install")
-        for name in _FUNCTIONS
-        if not there.get(name)
-    ]
+    states = _states(installed).items()
+    return _VERSION, [Problem(f"macro wilsonsql.{name}", s, _FIXES[s]) for name, s in states]
 
 
-def _macros(session: Session) -> dict[str, bool]:
-    """The schema's macros, and whether each has our mark. Replacing one takes its mark away."""
+def _installed(session: Session) -> dict[str, Stamp | None]:
+    """The schema's macros, each with its stamp. Replacing a macro takes that away."""
     rows = session.rows(
-        "SELECT function_name, comment FROM duckdb_functions()"
+        "SELECT function_name, COALESCE(comment, '') FROM duckdb_functions()"
         " WHERE database_name = current_database() AND schema_name = 'wilsonsql'"
     )
-    return {name: comment == _MARK for name, comment in rows}
+    return {name: stamps.read(comment) for name, comment in rows}
 
 
-def _of(score: Score) -> Iterator[str]:
+def _states(installed: dict[str, Stamp | None]) -> dict[str, State]:
+    """Of the macros that are not sound."""
+    states: dict[str, State] = {}
+    for name, score in _SCORES.items():
+        if not (stamp := installed.get(name)):
+            states[name] = "edited" if name in installed else "missing"
+        elif stamp.fault == "newer":
+            states[name] = "newer"
+        elif stamp.generated != digest(_definition(score)):
+            states[name] = "out of date"
+    return states
+
+
+def _create(names: Iterable[str]) -> list[Step]:
+    steps = []
+    for name in names:
+        definition = _definition(_SCORES[name])
+        stamp = stamps.write(Stamp(generated=digest(definition)))
+        statements = templates.statements("duckdb", "duckdb/macro", **definition, stamp=stamp)
+        steps.append(Step(f"Create macro {name}", statements))
+    return steps
+
+
+def _definition(score: Score) -> dict[str, str]:
     stars, timed = score.name == "stars", "at" in score.parameters
     counts = [f"n{k}" for k in range(1, 6)] if stars else ["up", "down"]
     if stars:
@@ -79,5 +106,4 @@ def _of(score: Score) -> Iterator[str]:
     parameters = [*counts, *["created_at"] * timed]
     parameters += [f"{name} := {score.parameters[name]}e0" for name in free]
     body = dialects.render(recipe.bind(recipe.expression(free)), "duckdb")
-    yield f"CREATE OR REPLACE MACRO wilsonsql.{score.function}({', '.join(parameters)}) AS\n{body}"
-    yield f"COMMENT ON MACRO wilsonsql.{score.function} IS '{_MARK}'"
+    return {"name": score.function, "parameters": ", ".join(parameters), "body": body}

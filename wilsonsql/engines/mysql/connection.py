@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from wilsonsql.engines.session import driver
+from wilsonsql.engines.common.session import driver
 from wilsonsql.errors import DatabaseError, UsageError
 
 #: The codes of errors: a lock that was not had, a connection that is gone (PyMySQL gives 0 once it

@@ -1,25 +1,27 @@
 """The schemas on which a ranking could go wrong in MySQL and MariaDB, and their refusal.
 
-`check` looks at a live database. `guards` does the same from inside a script.
+`check` looks at a live database. `check_in_script` does the same as the script runs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Any
 
 from sqlglot import exp
 
 from wilsonsql import options
-from wilsonsql.engines.base import needs_database
-from wilsonsql.engines.catalog import Cascade
-from wilsonsql.engines.layout import Layout
-from wilsonsql.engines.mysql.statements import fail_if, in_catalog, rows_about, text
-from wilsonsql.engines.session import Session
-from wilsonsql.engines.tally import Tally
+from wilsonsql.engines.common import naming, stamps
+from wilsonsql.engines.common.layout import name_taken
+from wilsonsql.engines.mysql import templates
+from wilsonsql.engines.mysql.layout import MySQLLayout
+from wilsonsql.engines.mysql.tables import NUMBERS, cascades_of, follows_item
 from wilsonsql.errors import DatabaseError
+from wilsonsql.lifecycle import refusals
+from wilsonsql.lifecycle.session import Session
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.options import Role
 from wilsonsql.syntax import expressions
 from wilsonsql.syntax.names import Name, spell
 
-NUMBERS = ("tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "float", "double", "bit")
 #: The types that make no cursor for a page. A FLOAT is sent rounded and a BIT as bytes, and the
 #: others sort by their place in the list but compare as text.
 _UNPAGEABLE = ("float", "bit", "enum", "set")
@@ -29,14 +31,14 @@ _NUMERIC = (
 )
 
 
-def check(session: Session, layout: Layout) -> None:
+def check(session: Session, layout: MySQLLayout) -> None:
     _check_database(session, layout)
     _check_columns(layout)
     _check_order(session, layout)
     _check_cascades(layout)
 
 
-def _check_database(session: Session, layout: Layout) -> None:
+def _check_database(session: Session, layout: MySQLLayout) -> None:
     ranking = layout.ranking
     [(current,)] = session.rows("SELECT DATABASE()")
     for table in layout.tables.values():
@@ -48,7 +50,7 @@ def _check_database(session: Session, layout: Layout) -> None:
             )
 
 
-def _check_columns(layout: Layout) -> None:
+def _check_columns(layout: MySQLLayout) -> None:
     ranking = layout.ranking
     for role, option, name in _zoned(layout, known=True):
         if layout.tables[role].column(name).category == "instant":
@@ -67,7 +69,7 @@ def _check_columns(layout: Layout) -> None:
                 )
 
 
-def _check_order(session: Session, layout: Layout) -> None:
+def _check_order(session: Session, layout: MySQLLayout) -> None:
     for option, name in _cursor(layout):
         if (type_ := layout.tables["table"].column(name).type).startswith(_UNPAGEABLE):
             raise DatabaseError(
@@ -76,16 +78,17 @@ def _check_order(session: Session, layout: Layout) -> None:
                 "Name another column, or for --tiebreak make a number of it with CAST or CASE.",
             )
     tiebreak = _computed_tiebreak(layout)
-    if tiebreak and session.category(layout.tables["table"], tiebreak, indexed=True) != "number":
+    table = layout.tables["table"]
+    if tiebreak and session.type_of(table, tiebreak, indexed=True).category != "number":
         raise DatabaseError(
             f"On {layout.dialect.title}, --tiebreak must be a column or a number.",
             "Put the expression in a generated column of your own, and name that.",
         )
 
 
-def _check_cascades(layout: Layout) -> None:
+def _check_cascades(layout: MySQLLayout) -> None:
     ranking = layout.ranking
-    for cascade in layout.tables["table"].cascades:
+    for cascade in cascades_of(layout, "table"):
         if cascade.updates and {c.lower() for c in cascade.columns} & _computed_from(layout):
             raise DatabaseError(
                 f"The foreign key {cascade.name} changes a column that the ranking computes with, "
@@ -93,11 +96,11 @@ def _check_cascades(layout: Layout) -> None:
                 "Make it RESTRICT in place of SET NULL or ON UPDATE CASCADE, or show the column "
                 "with --columns and filter by it when you read the view.",
             )
-    if ranking.votes and not layout.is_plain:
-        tally = Tally(layout)
+    if layout.has_tally:
+        tally = layout.tally
         read: dict[Role, list[str]] = {"table": tally.item_columns, "votes": tally.vote_columns}
         for role, columns in read.items():
-            for cascade in layout.tables[role].cascades:
+            for cascade in cascades_of(layout, role):
                 touches = {c.lower() for c in cascade.columns} & {c.lower() for c in columns}
                 unseen = (cascade.updates and touches) or (cascade.deletes and role == "votes")
                 if unseen and not (role == "votes" and follows_item(layout, cascade)):
@@ -118,32 +121,7 @@ def _beside_numbers(node: exp.Expr) -> Iterator[str]:
             yield column.name
 
 
-def vote_key(layout: Layout) -> Sequence[str]:
-    """The columns that identify a vote's row."""
-    if not layout.tables:
-        raise needs_database("the primary key by which a trigger finds a vote's row is")
-    votes = layout.tables["votes"]
-    keys = ([*unique.columns] for unique in votes.uniques if unique.plain)
-    required = [key for key in keys if not any(votes.column(name).nullable for name in key)]
-    if not required:
-        raise DatabaseError(
-            f"{layout.ranking.votes} has no primary key, so a trigger cannot tell whether "
-            "UPDATE IGNORE changed a row.",
-            "Give it one.",
-        )
-    return votes.primary_key or min(required)
-
-
-def follows_item(layout: Layout, cascade: Cascade) -> bool:
-    """Whether it is the votes' own reference to their item, which the item's triggers can see."""
-    assert layout.ranking.vote_rows
-    ours = zip(layout.ranking.vote_rows.item, layout.ranking.key_columns, strict=True)
-    its = zip(cascade.columns, cascade.parent_columns, strict=True)
-    same = {(a.lower(), b.lower()) for a, b in ours} == {(a.lower(), b.lower()) for a, b in its}
-    return same and cascade.parent == layout.table_name().name
-
-
-def _zoned(layout: Layout, *, known: bool) -> Iterator[tuple[Role, str, str]]:
+def _zoned(layout: MySQLLayout, *, known: bool) -> Iterator[tuple[Role, str, str]]:
     """The columns that must not be TIMESTAMPs, each with its table and its option."""
     ranking = layout.ranking
     for role in ranking.tables:
@@ -151,13 +129,13 @@ def _zoned(layout: Layout, *, known: bool) -> Iterator[tuple[Role, str, str]]:
             if option == "--at":  # a trigger or a view may call UNIX_TIMESTAMP; a column may not
                 safe = known and ranking.tallied and isinstance(node, exp.Column)
             else:
-                safe = layout.is_plain or isinstance(node, exp.Column)
+                safe = not layout.is_indexed or isinstance(node, exp.Column)
             for column in () if safe else node.find_all(exp.Column):
                 if not isinstance(column.parent, exp.Is):
                     yield role, option, column.name
 
 
-def _cursor(layout: Layout) -> Iterator[tuple[str, str]]:
+def _cursor(layout: MySQLLayout) -> Iterator[tuple[str, str]]:
     """The user's own columns that the query for a next page compares, each with its option."""
     ranking = layout.ranking
     for option, node in ranking.indexed():
@@ -166,13 +144,13 @@ def _cursor(layout: Layout) -> Iterator[tuple[str, str]]:
             yield option, node.name
 
 
-def _computed_tiebreak(layout: Layout) -> exp.Expr | None:
+def _computed_tiebreak(layout: MySQLLayout) -> exp.Expr | None:
     """A tiebreak that needs a virtual column, and so a type."""
     node = layout.ranking.clauses.get("--tiebreak")
     return None if layout.ranking.tallied or isinstance(node, exp.Column) else node
 
 
-def _computed_from(layout: Layout) -> set[str]:
+def _computed_from(layout: MySQLLayout) -> set[str]:
     """The columns that the virtual ones read."""
     if layout.ranking.tallied:
         return set()
@@ -185,46 +163,47 @@ def _computed_from(layout: Layout) -> set[str]:
     return {name.lower() for name in expressions.columns_of(nodes)}
 
 
-def guards(layout: Layout) -> Iterator[str]:
-    if layout.tables:
-        return
+def check_in_script(layout: MySQLLayout, *, replace: bool) -> Step:
+    """If the script is written from a database, `check` has seen its tables."""
     ranking = layout.ranking
-    if _computed_tiebreak(layout) is not None:
-        raise needs_database("the type of the --tiebreak is")
-    for role, table in ranking.tables.items():
-        for name in expressions.columns_of(node for _, node in ranking.expressions(role)):
-            there = in_catalog("columns", table, f"column_name = {text(name)}")
-            yield fail_if(f"NOT {there}", f"There is no column {table}.{spell(name)}.")
-        for option, node in ranking.expressions(role):
-            if options.of(option).is_number and isinstance(node, exp.Column):
-                test = f"column_name = {text(node.name)} AND data_type NOT IN {NUMBERS}"
-                yield fail_if(in_catalog("columns", table, test), f"{option} must be a number.")
-        if not layout.is_plain:
-            innodb = in_catalog("tables", table, "engine = 'InnoDB'")
-            yield fail_if(f"NOT {innodb}", f"{table} must be an InnoDB table.")
-        if ranking.votes and not layout.is_plain:
-            acts = (
-                "delete_rule IN ('CASCADE', 'SET NULL') OR update_rule IN ('CASCADE', 'SET NULL')"
-            )
-            yield fail_if(
-                in_catalog("referential_constraints", table, f"({acts})", "constraint_schema"),
-                f"{table} has a foreign key that cascades. Write this script with --db.",
-            )
-    if computed := ", ".join(map(text, sorted(_computed_from(layout)))):
-        table = ranking.table_name
-        keys = rows_about("referential_constraints", table, "constraint_schema")
-        changing = (
-            f"SELECT constraint_name FROM {keys}"
-            " AND (delete_rule = 'SET NULL' OR update_rule IN ('CASCADE', 'SET NULL'))"
-        )
-        test = f"column_name IN ({computed}) AND constraint_name IN ({changing})"
-        message = f"{table} has a foreign key that cascades. Write this script with --db."
-        yield fail_if(in_catalog("key_column_usage", table, test), message)
-    for option, name in _cursor(layout):
-        test = f"column_name = {text(name)} AND data_type IN {_UNPAGEABLE}"
-        message = f"{option} has a type that cannot be paged by. Write this script with --db."
-        yield fail_if(in_catalog("columns", ranking.table_name, test), message)
-    for role, name in dict.fromkeys((role, name) for role, _, name in _zoned(layout, known=False)):
-        test = f"column_name = {text(name)} AND data_type = 'timestamp'"
-        message = f"{spell(name)} is a TIMESTAMP. Write this script with --db."
-        yield fail_if(in_catalog("columns", ranking.tables[role], test), message)
+    if not layout.tables and _computed_tiebreak(layout) is not None:
+        raise refusals.needs_database("the type of the --tiebreak is")
+    statements = templates.statements(
+        "check",
+        **_naming(ranking.view_name, layout.recognised_by(replace=replace), replace),
+        ranking=ranking,
+        indexed=layout.is_indexed,
+        tables=[] if layout.tables else [_demands(layout, role) for role in ranking.tables],
+        computed_from=sorted(_computed_from(layout)),
+        numbers=NUMBERS,
+        unpageable=_UNPAGEABLE,
+    )
+    return Step("Check that the ranking can be made", statements, False, quiet=True)
+
+
+def check_name_in_script(view: Name) -> Step:
+    values = _naming(view, stamps.START, True)
+    statements = templates.statements("check", **values, ranking=None, tables=[])
+    return Step("Stop if something else has the name", statements, False, quiet=True)
+
+
+def _naming(view: Name, ours: str, replace: bool) -> dict[str, Any]:
+    message = name_taken(view, replace=replace).replace(",", "")
+    prefix = naming.prefix(view.name)
+    return {"view": view, "prefix": prefix, "ours": ours, "replace": replace, "name_taken": message}
+
+
+def _demands(layout: MySQLLayout, role: Role) -> dict[str, Any]:
+    """The columns that one of the tables must have, and those whose types matter."""
+    ranking = layout.ranking
+    bare = (
+        (option, n.name) for option, n in ranking.expressions(role) if isinstance(n, exp.Column)
+    )
+    zoned = (name for its, _, name in _zoned(layout, known=False) if its == role)
+    return {
+        "name": ranking.tables[role],
+        "read": [*map(layout.quote, ranking.columns_read(role))],
+        "numbers": {name: option for option, name in bare if options.of(option).is_number},
+        "cursor": [name for _, name in _cursor(layout) if role == "table"],
+        "unzoned": [*dict.fromkeys(zoned)],
+    }

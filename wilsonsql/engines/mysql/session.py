@@ -1,4 +1,4 @@
-"""A session on MySQL or MariaDB: running steps, undoing them, and judging what they made."""
+"""A session on MySQL or MariaDB: running steps, and judging what they made."""
 
 import re
 import time
@@ -9,8 +9,12 @@ from typing import Any
 
 from sqlglot import exp
 
-from wilsonsql.engines.catalog import Category, Part, Table
-from wilsonsql.engines.mysql import catalog
+from wilsonsql.declaration.stamp import Stamp
+from wilsonsql.declaration.tables import Category, Column, Table
+from wilsonsql.engines.common import naming, stamps
+from wilsonsql.engines.common.catalog import SchemaObject
+from wilsonsql.engines.common.session import DbApiSession, Outage, driver
+from wilsonsql.engines.mysql import catalog, objects, tables
 from wilsonsql.engines.mysql.connection import (
     LOCKED,
     LOST,
@@ -23,11 +27,13 @@ from wilsonsql.engines.mysql.connection import (
     flavour,
     open_url,
 )
-from wilsonsql.engines.mysql.statements import quoted
-from wilsonsql.engines.session import Outage, Session, driver
+from wilsonsql.engines.mysql.objects import MySQLObject
+from wilsonsql.engines.mysql.steps import Grant, UnderLock
+from wilsonsql.engines.mysql.templates import quoted
 from wilsonsql.errors import DatabaseError, UsageError
-from wilsonsql.lifecycle.results import Report
-from wilsonsql.lifecycle.steps import Locks, Step
+from wilsonsql.lifecycle.objects import DbObject, InstalledRanking
+from wilsonsql.lifecycle.results import RunOptions
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.dialects import Dialect
 from wilsonsql.syntax.names import Name
@@ -43,7 +49,7 @@ _RESULTS: dict[int, Category] = {
 @contextmanager
 def connect(
     db: Any, dialect: Dialect, oldest: tuple[int, ...], explain: str, *, writing: bool
-) -> Iterator[Session]:
+) -> Iterator["MySQLSession"]:
     pymysql = driver("pymysql", dialect.name)
     try:
         own = isinstance(db, str)
@@ -62,14 +68,12 @@ def connect(
                     "Upgrade it, or use `wilsonsql query`, which installs nothing.",
                 )
             stop = partial(cancel, db, connection) if own else None
-            yield _Session(connection, stop, dialect, explain)
+            yield MySQLSession(connection, stop, dialect, explain)
     except (pymysql.Error, Outage) as error:
         raise explained(error, dialect.title) from None
 
 
-class _Session(Session):
-    placeholder = "%s"
-
+class MySQLSession(DbApiSession):
     def __init__(
         self, connection: Any, cancel: Callable[[], None] | None, dialect: Dialect, explain: str
     ) -> None:
@@ -98,7 +102,8 @@ class _Session(Session):
                 cursor._result.unbuffered_active = False  # or PyMySQL reads its closed socket
 
     @contextmanager
-    def turn(self, locks: Locks) -> Iterator[None]:
+    def changing(self, options: RunOptions) -> Iterator[None]:
+        locks = options.locks
         lock = "CONCAT('wilsonsql ', LEFT(COALESCE(DATABASE(), ''), 50))"
         if self.rows(f"SELECT GET_LOCK({lock}, %s)", min(locks.patience, 86_400)) != [(1,)]:
             raise DatabaseError(
@@ -111,90 +116,120 @@ class _Session(Session):
             with suppress(Outage, *self.errors):
                 self.rows(f"DO RELEASE_LOCK({lock})")
 
-    def run(self, steps: Sequence[Step], locks: Locks, report: Report) -> None:
-        undo: list[Step] = []
-        earlier = undo
+    def run(self, step: Step, options: RunOptions, leaves_traces: Callable[[], None]) -> None:
         try:
-            for step in steps:
-                if not step.quiet:
-                    report(step.title)
-                undo += [step.undo] if step.undo else []
-                earlier = undo
-                if step.decisive:  # if it is cut short, it may yet have taken effect
-                    undo = [step for step in undo if step.quiet]
-                self._step(step, locks, report)
+            if isinstance(step, UnderLock):
+                self._run_under_lock(step, options)
+            elif isinstance(step, Grant):
+                self._grant(step, options)
+            else:
+                self._try_until_done(step.statements, options)
         except BaseException as error:
+            # A view that the server refused was not replaced. One that was cut short may have been.
             refused = isinstance(error, self.errors) or code(error) in LOCKED
-            self._undo(earlier if refused else undo, locks, report)
+            if not (step.commit_point and refused):
+                leaves_traces()
             raise
+        leaves_traces()
 
-    def _undo(self, steps: Sequence[Step], locks: Locks, report: Report) -> None:
-        """The quiet steps tidy the session. Once another fails, what it rests on must stay."""
-        errors: tuple[type[Exception], ...] = (Outage, *self.errors)
-        stuck = False
-        for step in reversed(steps):
-            if step.quiet:
-                with suppress(*errors):
-                    self._step(step, locks, report)
-            elif self.connection.open and not stuck:
-                report(f"Undoing: {step.title}")
-                try:
-                    self._step(step, locks, report)
-                except errors:
-                    report("Could not undo that. `wilsonsql status` shows if anything is left.")
-                    stuck = True
-
-    def _step(self, step: Step, locks: Locks, report: Report) -> None:
-        """A step is tried again from its start, where it sets up what its later statements need."""
+    def _try_until_done(self, statements: Sequence[str], options: RunOptions) -> None:
+        """Each try is from the first statement, which sets up what the later ones need."""
         deadline = None
         while True:
             try:
-                for statement in step.statements:
+                for statement in statements:
                     self.rows(statement)
                 return
             except Outage as error:
-                first, deadline = not deadline, deadline or time.monotonic() + locks.patience
+                first = not deadline
+                deadline = deadline or time.monotonic() + options.locks.patience
                 if code(error) not in LOCKED or time.monotonic() >= deadline:
                     raise
                 if first:
-                    report("  waiting for another session's lock")
+                    options.report("  waiting for another session's lock")
                 time.sleep(0.5)  # lets the writes that queued behind us through
 
-    def table_names(self, schema: str | None) -> list[str]:
-        return catalog.table_names(self, schema)
+    def _run_under_lock(self, step: Step, options: RunOptions) -> None:
+        lock, *work, unlock = step.statements
+        try:
+            self._try_until_done([lock], options)
+            try:
+                self._try_until_done(work, options)
+            except KeyboardInterrupt:
+                self._try_until_done(work, options)
+                raise
+        finally:
+            with suppress(Outage, *self.errors):
+                self.rows(unlock)
+
+    def _grant(self, step: Grant, options: RunOptions) -> None:
+        try:
+            self._try_until_done(step.statements, options)
+        except self.errors:
+            [(grant,)] = self.rows("SELECT CAST(@wilsonsql AS CHAR)")
+            options.report(f"Note: this account may not grant. For the ranking's readers: {grant}")
+        if not catalog.accounts(self):
+            options.report(
+                "Note: this account cannot see others' grants. A reader who was granted the old "
+                f"tally by name needs: GRANT SELECT ON {step.table} TO READER"
+            )
+
+    def table_names(self, schema: str | None) -> list[Name]:
+        return [Name(name, schema) for name in tables.names(self, schema)]
 
     def table(self, name: Name) -> Table | None:
-        return catalog.table(self, name)
+        return tables.describe(self, name)
 
-    def views(self, name: Name) -> list[Part]:
+    def views(self, name: Name) -> Sequence[SchemaObject]:
         return catalog.views(self, name.schema, name.name) or super().views(name)
 
-    def objects(self, schema: str | None) -> list[Part]:
-        return catalog.objects(self, schema)
+    def objects(self, schema: str | None) -> list[MySQLObject]:
+        return catalog.everything(self, schema)
 
-    def category(self, table: Table, node: exp.Expr, *, indexed: bool) -> Category:
+    def installed(
+        self, schema: str | None, view: Name | None = None, ranked: Name | None = None
+    ) -> dict[str, InstalledRanking]:
+        """What cannot be seen would be taken for missing, and what it rests on would be dropped."""
+        everything = self.objects(schema)
+        rankings = catalog.installed(everything, ranked)
+        wanted = {naming.prefix(view.name), view.name} if view else set(rankings)
+        views = [each for each in everything if each.kind == "view"]
+        if not view and not any(each.sql for each in views):  # any of them may be a plain ranking
+            wanted |= {naming.prefix(each.name.name) for each in views}
+        for each in everything:
+            owner = naming.prefix(each.name.name) if each.kind == "view" else each.owner
+            if owner in wanted and each.kind in ("view", "trigger") and not each.sql:
+                privilege = "SHOW VIEW" if each.kind == "view" else "TRIGGER"
+                raise DatabaseError(
+                    f"This user may not see the definition of {each}.",
+                    f"Have {privilege} granted on the database, or connect as a user who has it.",
+                )
+        return rankings
+
+    def type_of(self, table: Table, node: exp.Expr, *, indexed: bool) -> Column:
         if isinstance(node, exp.Column):
-            return table.column(node.name).category
+            return table.column(node.name)
         sql = dialects.render(node, self.dialect.name)
         description, _ = self.result(f"SELECT {sql} FROM {quoted(table.name)} LIMIT 0")
-        return _RESULTS.get(description[0][1], "text")
+        category = _RESULTS.get(description[0][1], "text")
+        return Column(sql, category, category)
 
-    def is_edited(self, actual: Part, wanted: Part) -> bool:
-        if actual.kind == "trigger":
-            return _body(actual) != _body(wanted)
-        if actual.kind == "index":
-            keys = actual.definition.partition("`) ")[0].lower().replace("`", "") + ")"
-            return keys not in wanted.definition.lower().replace("`", "")
-        if actual.kind == "view":
-            return self._normal(actual.definition) != self._normal(wanted.definition)
-        return actual.kind == "column" and not actual.definition
+    def is_edited(self, actual: DbObject, wanted: DbObject | None, stamp: Stamp) -> bool:
+        """A stamp says nothing of the objects that were built beside its own."""
+        assert isinstance(actual, MySQLObject)
+        described = actual.tag in ("", stamp.more.get("tag"), objects.slot(stamp.generation))
+        return described and super().is_edited(actual, wanted, stamp)
+
+    def is_same_view(self, actual: SchemaObject, wanted: SchemaObject) -> bool:
+        unstamped = re.sub(rf"{re.escape(stamps.START)}[^']*", "", actual.sql)
+        return self._normal(unstamped) == self._normal(objects.query_of(wanted.sql))
 
     def _normal(self, query: str) -> object:
-        """The server's own way of writing a query."""
+        """The server's own way of writing a query, if it can be run."""
         try:
             self.rows(f"{self.explain} {query}")
         except self.errors:
-            return query
+            return None
         return [message for _, number, message in self.rows("SHOW WARNINGS") if number == 1003]
 
     def sorts(self, query: str) -> bool:
@@ -202,8 +237,3 @@ class _Session(Session):
         description, rows = self.result(f"{self.explain} {query}")
         plan = [{c[0]: value for c, value in zip(description, row, strict=True)} for row in rows]
         return any("filesort" in (s["Extra"] or "") and int(s["rows"] or 0) > 10_000 for s in plan)
-
-
-def _body(trigger: Part) -> str:
-    """Its plain characters: a dump may respace it, and the server cannot show every character."""
-    return re.sub(r"[^!-~]|\?", "", trigger.definition.partition(" FOR EACH ROW")[2])

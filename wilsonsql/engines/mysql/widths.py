@@ -1,4 +1,4 @@
-"""The types in which a tally holds copies of the user's columns.
+"""Whether a tally's copies of the user's columns are still wide enough.
 
 The server does not widen a copy along with its column, and a trigger would cut the longer values
 short. So the copies start wide, and `status` reports a column that outgrows even that.
@@ -10,61 +10,34 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from wilsonsql.engines.layout import Layout
-from wilsonsql.engines.mysql.statements import alter_for_each, rows_about
-from wilsonsql.engines.session import Session
-from wilsonsql.engines.tally import Tally
+from wilsonsql.engines.mysql.layout import MySQLLayout
+from wilsonsql.lifecycle.session import Session
 from wilsonsql.options import Role
-from wilsonsql.scores.recipe import Stage
 from wilsonsql.syntax.names import spell
 
 _BITS = {"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
-# The characters, of 4 bytes, that an index's key has room for beside its numbers.
-_ROOM = "LEAST(@@innodb_page_size, 16384) * 3 DIV 64 - 38"
-_LENGTH = (
-    "character_maximum_length\n"
-    "      + GREATEST(0, LEAST(@wilsonsql_room, 255 - CAST(character_maximum_length AS SIGNED)))"
-)
-_WIDER = f"""CASE
-  WHEN data_type IN ('tinyint', 'smallint', 'mediumint', 'int')
-    THEN IF(LOCATE('unsigned', column_type), 'BIGINT UNSIGNED', 'BIGINT')
-  WHEN data_type = 'decimal' AND numeric_precision < 20 + numeric_scale
-    THEN CONCAT('DECIMAL(', 20 + numeric_scale, ', ', numeric_scale, ')')
-  WHEN data_type IN ('char', 'varchar', 'varbinary', 'enum', 'set')
-    THEN CONCAT('VARCHAR(', {_LENGTH},
-      ') COLLATE ', COALESCE(collation_name, '`binary`'))
-  WHEN data_type IN ('datetime', 'timestamp') AND datetime_precision < 6
-    THEN CONCAT(data_type, '(6)')
-  END"""
 
 
-def widen(layout: Layout) -> list[str]:
-    """The statements that give the new, empty tally its wide types."""
-    tally = layout.name("tally")
-    symbols = [*layout.keys, *layout.parents, *layout.own_order.keys() & {"tiebreak"}]
-    listed = ", ".join(f"'_{symbol}'" for symbol in symbols)
-    rows = f"{rows_about('columns', tally)} AND column_name IN ({listed})"
-    spare = f"CAST({_ROOM} AS SIGNED) - SUM(character_maximum_length)"
-    null = "IF(is_nullable = 'YES', ' NULL', ' NOT NULL')"
-    return [
-        f"SET @wilsonsql_room = (SELECT ({spare})\n"
-        f"  DIV COUNT(character_maximum_length) FROM {rows})",
-        *alter_for_each(
-            tally, f"'MODIFY ', column_name, ' ', {_WIDER}, {null}", rows, online=False
-        ),
-    ]
-
-
-def outgrown(session: Session, layout: Layout) -> Iterator[str]:
+def outgrown(session: Session, layout: MySQLLayout) -> Iterator[str]:
     """The columns whose values a trigger would cut short or recode, to fit them in the tally."""
-    if not (tally := session.table(layout.name("tally"))):
+    ranking, tally = layout.ranking, session.table(layout.name("tally"))
+    if not (ranking.vote_rows and tally):
         return
-    copied: dict[Role, Stage] = {"table": layout.keys | Tally(layout).copies, "votes": layout.item}
+    bare = {
+        s: n.name
+        for s, n in (layout.own_order | layout.arguments).items()
+        if isinstance(n, exp.Column)
+    }
+    copied: dict[Role, dict[str, str]] = {
+        "table": {name: name for name in ranking.identity_columns}
+        | {layout.tally.own(symbol): name for symbol, name in bare.items()},
+        "votes": dict(zip(ranking.key_columns, ranking.vote_rows.item, strict=True)),
+    }
     sources = [
-        (tally.column(f"_{symbol}"), layout.table_name(role), layout.tables[role].column(node.name))
-        for role, values in copied.items()
-        for symbol, node in values.items()
-        if isinstance(node, exp.Column) and f"_{symbol}" in tally.columns
+        (tally.column(copy), layout.table_name(role), layout.tables[role].column(source))
+        for role, names in copied.items()
+        for copy, source in names.items()
+        if tally.has(copy)
     ]
     for copy, table, source in sources:
         (kind, needed), (other, held) = _capacity(source.type), _capacity(copy.type)

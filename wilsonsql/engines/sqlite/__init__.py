@@ -1,44 +1,38 @@
-"""SQLite: an expression index, or a tally kept by triggers, and a view that reads it."""
+"""SQLite: an expression index, or a tally kept by triggers, and a view that reads it.
 
-import sqlite3
-from collections.abc import Sequence
+One transaction swaps the objects, so the new ones have the names of the old.
+"""
+
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import ClassVar
-
-from sqlglot import exp
+from typing import TYPE_CHECKING, ClassVar
 
 from wilsonsql.declaration.ranking import Ranking
-from wilsonsql.engines import marks, plain
-from wilsonsql.engines.base import Database, name_taken, needs_database
-from wilsonsql.engines.catalog import Part
-from wilsonsql.lifecycle.features import Feature
-from wilsonsql.engines.layout import Layout, relation
-from wilsonsql.engines.live import LiveEngine
-from wilsonsql.engines.session import Session
-from wilsonsql.engines.sqlite.session import connect
-from wilsonsql.engines.sqlite.triggers import Triggered, marked_index
-from wilsonsql.engines.tally import Tally
+from wilsonsql.declaration.stamp import Stamp
+from wilsonsql.engines.common import catalog, naming, stamps, templates
+from wilsonsql.engines.common.catalog import SchemaObject, objects_of
+from wilsonsql.engines.common.engine import PortableEngine, require_unused
+from wilsonsql.engines.common.layout import name_taken
+from wilsonsql.engines.sqlite.layout import TABLES, TRIGGERS, SQLiteLayout
+from wilsonsql.engines.sqlite.pages import SQLitePages
 from wilsonsql.errors import DatabaseError, UsageError
-from wilsonsql.lifecycle.steps import Migration, Step
-from wilsonsql.scores.recipe import Stage
-from wilsonsql.syntax import dialects, expressions
+from wilsonsql.lifecycle import refusals
+from wilsonsql.lifecycle.diff import Diff
+from wilsonsql.lifecycle.engine import Database
+from wilsonsql.lifecycle.features import Feature
+from wilsonsql.lifecycle.objects import DbObject, InstalledRanking
+from wilsonsql.lifecycle.results import RunOptions
+from wilsonsql.lifecycle.steps import Locks, Step
 from wilsonsql.syntax.names import Name
 
-#: Every object that a ranking may have beside its view and its column, by job.
-_JOBS = {
-    **dict.fromkeys(("item_insert", "item_update", "item_delete"), "TRIGGER"),
-    **dict.fromkeys(("vote_insert", "vote_update", "vote_delete"), "TRIGGER"),
-    **dict.fromkeys(("before_insert", "before_update"), "TRIGGER"),
-    **dict.fromkeys(("order", "column"), "INDEX"),
-    **dict.fromkeys(("rivals", "tally"), "TABLE"),
-}
-_REMOVAL = ("view", "trigger", "index", "column", "table")
-# A savepoint works both inside a migration tool's transaction and outside one.
-_BEGIN = Step("Do all of this, or none", ("SAVEPOINT wilsonsql",))
-_END = Step("Keep it", ("RELEASE wilsonsql",))
+if TYPE_CHECKING:
+    from wilsonsql.engines.sqlite.session import SQLiteSession
+
+# The view goes after the column, which SQLite will not drop while a user's view is broken.
+_REMOVAL = ("trigger", "index", "column", "view", "table")
 
 
-class SQLite(LiveEngine):
+class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
     can: ClassVar = {
         Feature.SCRIPT: "expression index",
         Feature.CONNECT: "yes",
@@ -49,13 +43,15 @@ class SQLite(LiveEngine):
         Feature.COLUMN: "virtual column",
     }
     client = "sqlite3 -bail DATABASE < FILE"
-    parameter = "?{}"
+    drivers = ("sqlite3",)
+    layout_class = SQLiteLayout
+    pages_class = SQLitePages
+    rebuilds_tables = True
 
-    def connect(self, db: Database, *, writing: bool) -> AbstractContextManager[Session]:
-        return connect(db, writing=writing)
+    def connect(self, db: Database, *, writing: bool) -> AbstractContextManager["SQLiteSession"]:
+        from wilsonsql.engines.sqlite import session  # here, as a script needs no driver
 
-    def tag(self, ranking: Ranking, generation: int = 0) -> str:
-        return ""  # one transaction swaps the objects, so the new may have the names of the old
+        return session.connect(db, writing=writing)
 
     def require(self, ranking: Ranking) -> None:
         super().require(ranking)
@@ -66,15 +62,16 @@ class SQLite(LiveEngine):
                     f"Write {Name(name.name)}, and give that file as --db.",
                 )
 
-    def check(self, session: Session, layout: Layout) -> None:
-        try:
-            session.rows("SELECT SQRT(1), LN(1), EXP(1), POWER(1, 1), FLOOR(1), SIGN(1)")
-        except sqlite3.OperationalError:
-            raise DatabaseError(
-                f"This SQLite ({sqlite3.sqlite_version}) lacks the built-in math functions.",
-                "Use 3.35 or later, built with SQLITE_ENABLE_MATH_FUNCTIONS, in every client.",
-            ) from None
-        for unique in layout.tables["votes"].uniques if _is_tallied(layout) else ():
+    def check(
+        self,
+        session: "SQLiteSession",
+        layout: SQLiteLayout,
+        installed: InstalledRanking,
+        options: RunOptions,
+    ) -> None:
+        super().check(session, layout, installed, options)
+        session.require_math()
+        for unique in layout.tables["votes"].uniques if layout.has_tally else ():
             if not unique.columns:
                 raise DatabaseError(
                     f"The unique index {unique.name} has only expressions, so a trigger cannot "
@@ -82,118 +79,148 @@ class SQLite(LiveEngine):
                     "Index a generated column in place of the expression.",
                 )
 
-    def parts(self, layout: Layout) -> list[Part]:
-        if layout.is_plain:
-            parts, select = [], plain.select(layout)
-        elif layout.ranking.votes:
-            parts, select = Triggered(layout).parts(), Tally(layout).select("CROSS JOIN")
+    def summary(self, layout: SQLiteLayout) -> list[str]:
+        ranking = layout.ranking
+        if not layout.is_indexed:
+            return [*super().summary(layout), "It is one transaction, and a brief one."]
+        if layout.has_tally:
+            made = f"a tally of {ranking.votes} that triggers on it and on {ranking.table} keep"
         else:
-            values = _values(layout)
-            parts = _indexes(layout, values)
-            select = (
-                f"{layout.select(values)}\nFROM {layout.table()}{layout.where(layout.condition)}"
-            )
-        view = f"CREATE VIEW {layout.view} /* {layout.mark} */ AS\n{select}"
-        return [*parts, Part("view", layout.ranking.view_name, None, view)]
+            column = f", with the virtual column {ranking.column}" * bool(ranking.column)
+            made = f"an index on {ranking.table} that serves its order{column}"
+        return [
+            f"Makes the view {ranking.view_name}, and {made}.",
+            "It is one transaction, so other writers wait until it is done.",
+            "From then on each client that writes computes scores, with SQLite's math functions.",
+        ]
 
-    def raw_query(self, layout: Layout) -> str | None:
-        if layout.ranking.tallied:
-            return None
-        values = _values(layout)
-        parent = (f"{layout.sql(c)} = ?{n}" for n, c in enumerate(layout.parents.values(), 1))
-        keys = ", ".join(f"{layout.sql(values[symbol])} DESC" for symbol in layout.order)
-        where = layout.where(*parent, layout.condition)
-        return f"SELECT * FROM {layout.table()}{where}\nORDER BY {keys} LIMIT 20"
+    def steps(
+        self, session: "SQLiteSession", layout: SQLiteLayout, diff: Diff, options: RunOptions
+    ) -> list[Step]:
+        keeps = not diff.damaged and self.keeps_storage(layout, diff.installed)
+        kept = {each.identity for each in layout.storage if keeps and diff.actual(each)}
+        old = [each for each in objects_of(diff.installed) if each.identity not in kept]
+        same = {(each.identity, each.fingerprint) for each in layout.storage}
+        tables = [o for o in old if o.kind == "table" and (o.identity, o.fingerprint) not in same]
+        require_unused(session, layout.ranking.view_name, tables)
+        theirs = _to_set_aside(session.objects(None), old)
+        return [
+            *_drop("Set aside what rests on the ranking", theirs[::-1]),
+            *_drop("Drop the old objects", old),
+            *self._create(layout, kept, recount=not keeps),
+            *(Step(f"Put back {each}", (each.sql,)) for each in theirs),
+        ]
 
-    def change(self, old: Sequence[Part], new: Layout | None) -> list[Step]:
-        old = sorted(old, key=lambda part: _REMOVAL.index(part.kind))
-        steps = [Step(f"Drop {part}", (self._drop(part),)) for part in old]
-        if new is None:
-            return steps
-        for part in self.parts(new):
-            statement = part.definition
-            if part.kind == "column":
-                statement = f"ALTER TABLE {new.table()} ADD COLUMN {statement}"
-            steps.append(Step(f"Create {part}", (statement,), quiet=part.kind == "trigger"))
-        # SQLite does not look at a view's query until it is read.
-        tried = Step("Try the view", (f"SELECT * FROM {new.view} LIMIT 0",), quiet=True)
-        return [*steps, *self.repair(new), tried]
-
-    def _drop(self, part: Part) -> str:
-        name = relation(part.name, self.dialect)
-        if part.kind == "column" and part.table:
-            return f"ALTER TABLE {relation(part.table, self.dialect)} DROP COLUMN {name}"
-        return f"DROP {part.kind.upper()} IF EXISTS {name}"
-
-    def repair(self, layout: Layout) -> list[Step]:
-        return [Step("Count the votes", Triggered(layout).recount())] if _is_tallied(layout) else []
-
-    def create_blind(self, layout: Layout, *, replace: bool) -> list[Step]:
-        if _is_tallied(layout) and not layout.tables:
-            raise needs_database("the unique keys by which a REPLACE deletes votes are")
-        ours = marks.PREFIX if replace else layout.mark
-        return [*self._clear(layout.ranking.view_name, ours, replace), *self.change([], layout)]
-
-    def drop_blind(self, view: Name) -> list[Step]:
-        return self._clear(view, marks.PREFIX, True)
-
-    def _clear(self, view: Name, ours: str, replace: bool) -> list[Step]:
-        """Remove the ranking if it is there, unless its view lacks the text `ours`."""
-
-        def text(value: str) -> str:
-            return dialects.render(exp.Literal.string(value), "sqlite")
-
-        def fail(message: str, condition: str) -> str:
-            # Outside a trigger, a bad path is the only way to raise an error in our own words.
-            path = f"{text(message)} || SUBSTR(name, 1, 0)"
-            return f"SELECT JSON_EXTRACT('{{}}', {path}) FROM sqlite_master WHERE {condition}"
-
-        stem = marks.stem(view.name)
-        checks = (
-            fail(
-                name_taken(view, replace=replace),
-                f"name = {text(view.name)} COLLATE NOCASE AND NOT INSTR(sql, {text(ours)})",
+    def _create(
+        self, layout: SQLiteLayout, kept: Iterable[tuple[str, str]] = (), *, recount: bool = True
+    ) -> list[Step]:
+        *objects, view = (each for each in layout.objects if each.identity not in kept)
+        return [
+            *(Step(f"Create {o}", (o.sql,), quiet=o.kind == "trigger") for o in objects),
+            *(_recount(layout) if recount else []),
+            Step(f"Create {view}", layout.create_view()),
+            Step(
+                "Try the view, as SQLite does not look at its query until it is read",
+                (f"SELECT * FROM {layout.view} LIMIT 0",),
+                quiet=True,
             ),
-            fail(f"{view} has a --column. Give --db to remove it.", f"name = '{stem}_column'"),
-        )
-        drops = [f"DROP {kind} IF EXISTS {stem}_{job}" for job, kind in _JOBS.items()]
-        drops.insert(0, self._drop(Part("view", view)))
-        return [Step("Check the name", checks), Step(f"Drop what there is of {view}", (*drops,))]
+        ]
 
-    def migration(
-        self, db: Database, ranking: Ranking, *, replace: bool, previous: Ranking | None = None
-    ) -> Migration:
-        up, down, made = super().migration(db, ranking, replace=replace, previous=previous)
-        return Migration([_BEGIN, *up, _END], [_BEGIN, *down, _END], made)
+    def drop(
+        self, session: "SQLiteSession", installed: InstalledRanking, options: RunOptions
+    ) -> list[Step]:
+        require_unused(session, installed.name, objects_of(installed))
+        return _drop(f"Drop the ranking {installed.name}", installed.objects)
 
-    def enclosed(self, steps: list[Step]) -> list[Step]:
-        return steps if steps[0] is _BEGIN else [_BEGIN, *steps, _END]
+    def repair(
+        self,
+        session: "SQLiteSession",
+        layout: SQLiteLayout,
+        installed: InstalledRanking,
+        options: RunOptions,
+    ) -> list[Step]:
+        # An earlier release's tally may have other columns.
+        return _recount(layout) if self.keeps_storage(layout, installed) else []
+
+    def create_offline(
+        self, layout: SQLiteLayout, *, replace: bool, previous: Stamp | None
+    ) -> list[Step]:
+        if layout.has_tally and not layout.tables:
+            raise refusals.needs_database("the unique keys by which a REPLACE deletes votes are")
+        view = layout.ranking.view_name
+        check = _check(view, layout.recognised_by(replace=replace), replace, previous)
+        old = [*(_objects_of(view, previous) if replace else []), *layout.objects]
+        old = [each for each in old if each.kind != "column" or not each.sql]
+        return [check, *_drop(f"Drop what there is of {view}", old), *self._create(layout)]
+
+    def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
+        check = _check(view, stamps.START, True, previous)
+        return [check, *_drop(f"Drop the ranking {view}", _objects_of(view, previous))]
+
+    def standalone(self, steps: Sequence[Step], locks: Locks) -> list[Step]:
+        """A savepoint works both inside a migration tool's transaction and outside one."""
+        begin = Step("Do all of this, or none", ("SAVEPOINT wilsonsql",))
+        return [begin, *steps, Step("Keep it", ("RELEASE wilsonsql",))]
 
 
-def _is_tallied(layout: Layout) -> bool:
-    return bool(layout.ranking.votes) and not layout.is_plain
+def _recount(layout: SQLiteLayout) -> list[Step]:
+    if not layout.has_tally:
+        return []
+    return [Step("Count the votes", layout.statements("recount", tally=layout.tally))]
 
 
-def _values(layout: Layout) -> Stage:
-    """Each of the view's values, over the table's row."""
-    scored = layout.derived | {"score": layout.recipe.expression()}
-    row = layout.recipe.inputs | layout.arguments
-    bound = {symbol: expressions.substitute(node, row) for symbol, node in scored.items()}
-    return layout.keys | layout.parents | bound | layout.own_order | layout.extras
+def _check(view: Name, ours: str, replace: bool, previous: Stamp | None) -> Step:
+    statements = templates.statements(
+        "sqlite",
+        "sqlite/check",
+        view=view,
+        prefix=naming.prefix(view.name),
+        ours=ours,
+        replace=replace,
+        name_taken=name_taken(view, replace=replace),
+        knows_column=previous and previous.ranking and previous.ranking.column,
+    )
+    return Step("Stop if something else has the name", statements)
 
 
-def _indexes(layout: Layout, values: Stage) -> list[Part]:
-    def index(job: str, values: Stage) -> Part:
-        keys = ",\n  ".join(layout.sql(values[s]) for s in (*layout.parents, *layout.order))
-        return marked_index(layout, job, layout.table_name(), keys, layout.where(layout.condition))
+def _objects_of(view: Name, stamp: Stamp | None) -> list[DbObject]:
+    """All that any release makes for such a ranking or, with no stamp, for any."""
+    ranking = stamp.ranking if stamp else None
+    jobs = {"order": "index"}
+    if not ranking or ranking.votes:
+        jobs |= dict.fromkeys(TRIGGERS, "trigger") | dict.fromkeys(TABLES, "table")
+        jobs |= {"rivals": "table"} if not stamp or stamp.format == 1 else {}
+    objects = [DbObject("view", view)]
+    if ranking and ranking.score_column:
+        jobs["column"] = "index"
+        objects.append(DbObject("column", Name(ranking.score_column), table=ranking.table_name))
+    prefix = naming.prefix(view.name)
+    return objects + [DbObject(kind, Name(f"{prefix}_{job}")) for job, kind in jobs.items()]
 
-    parts = [index("order", values)]
-    if name := layout.ranking.score_column:
-        score = layout.sql(values["score"])
-        column = f"{layout.quote(name)} REAL /* {layout.mark} */ AS ({score}) VIRTUAL"
-        parts.append(Part("column", Name(name), layout.table_name(), column))
-        parts.append(index("column", values | {"score": expressions.column(name)}))
-    return parts
+
+def _drop(title: str, objects: Iterable[DbObject]) -> list[Step]:
+    statements = {}
+    for each in sorted(objects, key=lambda each: _REMOVAL.index(each.kind)):
+        name = templates.quoted("sqlite", each.name)
+        statement = f"DROP {each.kind.upper()} IF EXISTS {name}"
+        if each.kind == "column" and each.table:
+            statement = f"ALTER TABLE {templates.quoted('sqlite', each.table)} DROP COLUMN {name}"
+        statements[each.identity] = statement
+    return [Step(title, (*statements.values(),))] if statements else []
+
+
+def _to_set_aside(
+    objects: Sequence[SchemaObject], old: Sequence[SchemaObject]
+) -> list[SchemaObject]:
+    """The user's objects that would stop a column from being dropped, or go with a view."""
+    theirs = [each for each in old if each.kind == "column"]
+    rest = [each for each in objects if each not in old]
+    while more := catalog.dependants(rest, theirs):
+        theirs += more
+        rest = [each for each in rest if each not in more]
+    views = {each.name.name.lower() for each in [*old, *theirs] if each.kind == "view"}
+    theirs += [o for o in rest if o.kind == "trigger" and o.table and o.table.name.lower() in views]
+    return sorted((o for o in theirs if o.kind != "column"), key=lambda o: o.kind == "trigger")
 
 
 ENGINE = SQLite("sqlite")

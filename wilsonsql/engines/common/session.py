@@ -1,9 +1,9 @@
-"""What the shared commands need of a connection."""
+"""A session on a DB-API connection, which finds rankings among a schema's objects."""
 
 import importlib
 import os
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, suppress
@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
-from sqlglot import exp
-
-from wilsonsql.engines.catalog import Category, Part, Table
+from wilsonsql.declaration.stamp import Stamp
+from wilsonsql.engines.common import catalog, naming
+from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.errors import DatabaseError, Error, UsageError
-from wilsonsql.lifecycle.results import Report, Rows
-from wilsonsql.lifecycle.steps import Locks, Step
+from wilsonsql.lifecycle.objects import DbObject, InstalledRanking
+from wilsonsql.lifecycle.session import Session
 from wilsonsql.syntax.names import Name
 
 T = TypeVar("T")
@@ -29,11 +29,7 @@ class Outage(Exception):
     """
 
 
-class Session(ABC):
-    #: Stands for a parameter in SQL.
-    placeholder = "?"
-    #: What the driver raises.
-    errors: tuple[type[Exception], ...]
+class DbApiSession(Session):
     #: Stops the running statement, from another thread. None for a caller's connection.
     cancel: Callable[[], None] | None = None
 
@@ -42,48 +38,50 @@ class Session(ABC):
         """A DB-API cursor that gives tuples, and fetches them as they are asked for."""
 
     @abstractmethod
-    def table(self, name: Name) -> Table | None:
-        """A table or a view, found whatever the case of its letters if only one fits."""
+    def is_outage(self, error: Exception) -> bool: ...
 
     @abstractmethod
-    def table_names(self, schema: str | None) -> list[str]: ...
-
-    @abstractmethod
-    def objects(self, schema: str | None) -> list[Part]:
+    def objects(self, schema: str | None) -> Sequence[SchemaObject]:
         """The objects that may be ours, or may rest on ours."""
-
-    @abstractmethod
-    def category(self, table: Table, node: exp.Expr, *, indexed: bool) -> Category:
-        """The type of an expression over the table. Raises the driver's error if it is unusable."""
-
-    @abstractmethod
-    def is_edited(self, actual: Part, wanted: Part) -> bool: ...
-
-    @abstractmethod
-    def turn(self, locks: Locks) -> AbstractContextManager[object]:
-        """Keeps other changes out. Where DDL is transactional, it is the transaction."""
-
-    def is_outage(self, error: Exception) -> bool:
-        return False
-
-    def views(self, name: Name) -> list[Part]:
-        """Those of `objects` that are views with this name."""
-        return [p for p in self.objects(name.schema) if p.identity == ("view", name.name.lower())]
 
     def schemas(self) -> list[str | None]:
         """Those whose rankings `status` lists. None is the current one."""
         return [None]
 
-    def sorts(self, query: str) -> bool:
-        """Whether the engine must sort to answer the query."""
-        return True
+    def rankings(self) -> list[InstalledRanking]:
+        found = (each for schema in self.schemas() for each in self.installed(schema).values())
+        return sorted(found, key=lambda each: str(each.name))
 
-    def run(self, steps: Sequence[Step], locks: Locks, report: Report) -> None:
-        for step in steps:
-            if not step.quiet:
-                report(step.title)
-            for statement in step.statements:
-                self.rows(statement)
+    def find(self, view: Name, ranked: Name | None = None) -> InstalledRanking:
+        """`view` may be the prefix under which `status` lists objects that have no stamp."""
+        found = self.installed(view.schema, view, ranked)
+        return found.get(naming.prefix(view.name)) or found.get(view.name) or InstalledRanking(view)
+
+    def installed(
+        self, schema: str | None, view: Name | None = None, ranked: Name | None = None
+    ) -> dict[str, InstalledRanking]:
+        """A schema's rankings, by prefix. With `view`, only that one is wanted."""
+        groups = catalog.by_owner(self.objects(schema))
+        return {prefix: catalog.installed(prefix, objects) for prefix, objects in groups.items()}
+
+    def views(self, name: Name) -> Sequence[SchemaObject]:
+        """Those of `objects` that are views with this name."""
+        return [o for o in self.objects(name.schema) if o.identity == ("view", name.name.lower())]
+
+    def stamp_of(self, view: Name) -> Stamp | None:
+        return next((each.stamp for each in self.views(view) if each.owner), None)
+
+    def is_edited(self, actual: DbObject, wanted: DbObject | None, stamp: Stamp) -> bool:
+        """One that is already as this release makes it was renewed by an interrupted upgrade."""
+        assert isinstance(actual, SchemaObject)
+        renewed = isinstance(wanted, SchemaObject) and wanted.fingerprint == actual.fingerprint
+        return (
+            not renewed and stamp.stored.get(actual.job, actual.fingerprint) != actual.fingerprint
+        )
+
+    def is_same_view(self, actual: SchemaObject, wanted: SchemaObject) -> bool:
+        """Whether two views with one fingerprint have one query."""
+        return True
 
     def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
         with self.cursor() as cursor:
@@ -101,7 +99,7 @@ class Session(ABC):
 
         return self._call(fetch)
 
-    def rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
         return self.result(sql, *parameters)[1]
 
     @cached_property
@@ -133,11 +131,6 @@ class Session(ABC):
             if self.is_outage(error):
                 raise Outage(*error.args) from error
             raise
-
-    def named_rows(self, columns: Sequence[str], sql: str, *parameters: object) -> Rows:
-        rows = Rows(dict(zip(columns, row, strict=True)) for row in self.rows(sql, *parameters))
-        rows.columns = list(columns)
-        return rows
 
 
 def driver(module: str, extra: str) -> Any:

@@ -1,0 +1,29 @@
+{% macro fail_if(table, message) %}
+SELECT throwIf(
+  count() > 0,
+  {{ text(message) }}
+)
+FROM system.tables
+WHERE database = {{ text(table.schema) if table.schema else "currentDatabase()" }} AND name = {{ text(table.name) }}
+  AND {{ caller() | trim }};
+{% endmacro %}
+
+{% call fail_if(view, message) %}
+position(comment, {{ text(ours) }}) = 0
+{% endcall %}
+{% if votes %}
+
+{# The other engines merge rows away, which no materialised view sees. #}
+{% call fail_if(votes, votes ~ " must be an append-only table on one server. Count its votes in a view of your own, and rank that with --up and --down.") %}
+engine NOT IN ('MergeTree', 'Log', 'TinyLog', 'StripeLog', 'Memory')
+{% endcall %}
+{% endif %}
+{# Text passes for a number until a row is read, or a vote is inserted. #}
+{% for option, column, table in numbers %}
+
+SELECT throwIf(
+  toTypeName(any({{ column }})) LIKE '%String%',
+  '{{ option }} must be a number. Name another column, or convert it.'
+)
+FROM {{ table }} WHERE FALSE;
+{% endfor %}

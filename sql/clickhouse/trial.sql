@@ -1,0 +1,3 @@
+DESCRIBE (
+  {{ query | indent }}
+);

@@ -1,0 +1,4 @@
+CREATE OR REPLACE VIEW {{ view }} SQL SECURITY INVOKER AS (
+  {{ query | indent }}
+) COMMENT
+  '{{ stamp }}';

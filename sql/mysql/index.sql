@@ -1,0 +1,3 @@
+{{ name }} (
+  {{ keys | commas }}
+){{ " COMMENT\n'" ~ stamp ~ "'" if stamp }}

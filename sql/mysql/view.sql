@@ -1,0 +1,5 @@
+{# As the invoker, so that it shows no reader what the table's grants would hide. #}
+CREATE OR REPLACE SQL SECURITY INVOKER VIEW {{ view }} AS
+{{ query }}
+  -- A view can have no comment, so a condition that is always true holds this.
+{{ "  AND" if has_where else "WHERE" }} '{{ stamp }}' <> '';

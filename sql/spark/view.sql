@@ -1,0 +1,3 @@
+CREATE {{ "OR REPLACE " if replace }}VIEW {{ view }} COMMENT
+  '{{ stamp }}' AS
+{{ query }};

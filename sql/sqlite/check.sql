@@ -1,0 +1,22 @@
+{# Outside a trigger, a bad JSON path is the only way to raise an error in our own words. It reads
+   a column, or SQLite would work it out even when no row matches. #}
+{% macro fail(message) %}
+SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0) || {{ text(message) }})
+FROM sqlite_master
+{%- endmacro %}
+
+{{ fail(name_taken) }}
+WHERE name = {{ text(view.name) }} COLLATE NOCASE AND NOT INSTR(sql, {{ text(ours) }})
+{%- if not replace %}
+
+  -- What a ranking leaves behind when its tables are dropped is not in the way.
+  AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
+    SELECT 1 FROM sqlite_master
+    WHERE name GLOB '{{ prefix }}_*' AND tbl_name NOT GLOB 'wilsonsql_*'
+  ))
+{%- endif %};
+{% if not knows_column %}
+
+{{ fail(view ~ " has a --column. Give --db to remove it.") }}
+WHERE name = '{{ prefix }}_column';
+{% endif %}

@@ -1,0 +1,8 @@
+CREATE INDEX {{ index }} ON {{ table }} (
+{% if stamp %}
+  /* {{ stamp }} */
+{% endif %}
+{% for key in keys %}
+  {{ key }}{{ "," if not loop.last }}
+{% endfor %}
+){{ " WHERE " ~ condition if condition }};

@@ -1,0 +1,194 @@
+"""A ranking whose score is written out in full: its values, its objects and its stamp."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+from sqlglot import exp
+
+from wilsonsql.declaration.layout import Layout
+from wilsonsql.declaration.stamp import Stamp, digest
+from wilsonsql.engines.common import fingerprints, naming, queries, stamps, templates
+from wilsonsql.engines.common.catalog import SchemaObject, is_indexable
+from wilsonsql.scores.beta.expression import DEFAULTS, closed_form
+from wilsonsql.scores.counts import Count, Kind
+from wilsonsql.scores.recipe import Recipe, Stage, in_doubles
+from wilsonsql.syntax import dialects, expressions
+from wilsonsql.syntax.expressions import column, fill
+from wilsonsql.syntax.names import Name
+
+
+class _Unfitted(Recipe):
+    """The digits of a fitted formula differ between machines. Those that are committed do not."""
+
+    def stages(self, free: Sequence[str] = ()) -> list[Stage]:
+        stand_in = exp.Literal.string(digest(closed_form(*DEFAULTS)))
+        return [*super().stages(free)[:-1], {"score": stand_in}]
+
+
+@dataclass(frozen=True)
+class PortableLayout(Layout):
+    #: The engine's folder in `sql/`, which has a `view.sql`.
+    folder: ClassVar[str]
+    #: Whether the engine can read an order from an index.
+    has_indexes: ClassVar[bool] = False
+    #: True for the copy that is only hashed. It has no fitted digits, and no tag in its names.
+    draft: bool = False
+
+    def render(self, template: str, **values: Any) -> str:
+        return templates.render(self.dialect.name, f"{self.folder}/{template}", **values)
+
+    def statements(self, template: str, **values: Any) -> tuple[str, ...]:
+        return templates.split(self.dialect.name, self.render(template, **values))
+
+    def relation(self, name: Name) -> str:
+        return templates.quoted(self.dialect.name, name)
+
+    @property
+    def prefix(self) -> str:
+        return naming.prefix(self.ranking.view_name.name)
+
+    def name(self, job: str) -> Name:
+        """The name of another of the ranking's objects."""
+        return Name(f"{self.prefix}_{job}", self.ranking.view_name.schema)
+
+    @property
+    def is_indexed(self) -> bool:
+        return self.has_indexes and is_indexable(self.ranking)
+
+    @property
+    def has_tally(self) -> bool:
+        return self.is_indexed and bool(self.ranking.votes)
+
+    @property
+    def filter(self) -> str | None:
+        return None if self.condition is None else self.sql(self.condition)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        unfitted = self.draft and self.ranking.method.name == "bayes"
+        return (_Unfitted if unfitted else Recipe)(self.ranking, self.dialect)
+
+    @cached_property
+    def arguments(self) -> Stage:
+        """The score's arguments that differ from row to row."""
+        arguments = dict(self.recipe.arguments)
+        if "at" in arguments:
+            time = self.epoch(self.ranking.row_arguments["at"], "table")
+            arguments["at"] = fill("LEAST(COALESCE(t, -1e13), 1e13)", t=time)
+            arguments["at"].set("ignore_nulls", False)
+        return arguments
+
+    @cached_property
+    def worth(self) -> exp.Expr | None:
+        """What a vote counts for now, unless every vote counts 1."""
+        votes = self.ranking.vote_rows
+        assert votes
+        factors = []
+        if "--weight" in votes.clauses:
+            weight = in_doubles(Count(exp.column("w"), Kind.PORTABLE).clean)
+            factors.append(expressions.substitute(weight, {"w": votes.clauses["--weight"]}))
+        if votes.half_life:
+            fade = fill(
+                "CASE WHEN age > 0 THEN POWER(0.5, age / h) WHEN age <= 0 THEN 1 ELSE 0 END",
+                h=expressions.number(votes.half_life),
+            )
+            time = self.epoch(votes.clauses["--at"], "votes")
+            age = dialects.native(f"({self.now} - {{0}})", time)
+            factors.append(expressions.substitute(in_doubles(fade), {"age": age}))
+        if len(factors) == 2:
+            return fill("a * b", a=factors[0], b=factors[1])
+        return factors[0] if factors else None
+
+    def totals(self, shares: Mapping[str, exp.Expr]) -> str:
+        """A query of each item's key, and the sums of what its votes add. Those are by SQL name."""
+        assert self.ranking.vote_rows
+        item = [self.quote(name) for name in self.ranking.vote_rows.item]
+        sums = (f"SUM({self.sql(share)}) AS {name}" for name, share in shares.items())
+        rows = queries.select(
+            [*dict.fromkeys(item), *sums], self.table("votes"), self.sql(self.counted)
+        )
+        return f"{rows}\nGROUP BY {', '.join(item)}"
+
+    def select(self, values: Stage, source: str, *conditions: str | None) -> str:
+        """The view's query, given the value of each column that is not the user's own."""
+        ranking = self.ranking
+        values = {n: column(n) for n in ranking.identity_columns} | ranking.extra_columns | values
+        outputs = (f"{self.sql(values[name])} AS {self.quote(name)}" for name in self.columns)
+        return queries.select(outputs, source, *conditions)
+
+    def view_sql(self, stamp: str) -> str:
+        """What makes the view, with this text for its stamp."""
+        raise NotImplementedError
+
+    def view_fingerprint(self, sql: str) -> str:
+        """Nothing, on an engine whose catalog wilsonsql never reads."""
+        return ""
+
+    @cached_property
+    def storage(self) -> list[SchemaObject]:
+        """The tables, columns and indexes, which take time to build."""
+        return []
+
+    @cached_property
+    def triggers(self) -> list[SchemaObject]:
+        return []
+
+    @cached_property
+    def objects(self) -> list[SchemaObject]:
+        name, sql = self.ranking.view_name, self.view_sql("")
+        view = SchemaObject("view", name, sql, job="view", fingerprint=self.view_fingerprint(sql))
+        return [*self.storage, *self.triggers, view]
+
+    @cached_property
+    def _draft(self) -> Self:
+        return dataclasses.replace(self, draft=True)
+
+    @cached_property
+    def tag(self) -> str:
+        """A hash of the storage and of what it holds. While it is the same, nothing is rebuilt."""
+        if self.draft or not self.is_indexed:
+            return ""
+        held = [self.counted, *self.shares(self.worth).values()] if self.has_tally else []
+        held += [*self.own_order.values(), *self.arguments.values()]
+        texts = [*(each.sql for each in self._draft.storage), *map(self.sql, held)]
+        words = [fingerprints.tokens(text.lower()) for text in texts]
+        return fingerprints.of(self.ranking.options(), self.generation, words)
+
+    @cached_property
+    def generated(self) -> str:
+        # In lower case, since a script cannot know how the catalog spells a table's name.
+        texts = [each.sql.lower() for each in self._draft.objects]
+        return digest(self.ranking.options(), self.tag, texts)
+
+    @property
+    def keys(self) -> str:
+        """A hash of the keys of the user's tables for which the triggers are written, if any."""
+        return ""
+
+    @property
+    def stamp(self) -> str:
+        stored = {each.job: each.fingerprint for each in self.objects if each.fingerprint}
+        more = {"tag": self.tag, "keys": self.keys}
+        stamp = Stamp(self.ranking, self.label, self.generation, self.generated, stored, more=more)
+        return stamps.write(stamp)
+
+    @property
+    def declaration(self) -> str:
+        """A stamp for the index, which lets `status` say how to mend a lost view."""
+        return stamps.write(Stamp(self.ranking))
+
+    def create_view(self) -> tuple[str, ...]:
+        return templates.split(self.dialect.name, self.view_sql(self.stamp))
+
+    def recognised_by(self, *, replace: bool) -> str:
+        """Text that a view with the ranking's name must hold, for a script to go on."""
+        return stamps.START if replace else f'"generated": "{self.generated}"'
+
+
+def name_taken(view: Name, *, replace: bool) -> str:
+    """What a script's check says. It has no comma, at which MySQL would cut it short."""
+    other = "that wilsonsql did not make" if replace else "other than this ranking (see --replace)"
+    return f"The name {view} is taken by something {other}."

@@ -1,0 +1,123 @@
+"""A ranking as a plain view, which scores the rows each time that it is read."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sqlglot import exp
+
+from wilsonsql.engines.common import queries, templates
+from wilsonsql.engines.common.layout import PortableLayout
+from wilsonsql.engines.common.naming import Namespace
+from wilsonsql.options import field_of
+from wilsonsql.scores.recipe import Stage
+from wilsonsql.syntax import formatting
+from wilsonsql.syntax.expressions import column
+
+
+@dataclass(frozen=True)
+class PlainView:
+    """A chain of named queries: the items, what is joined to them, and the score's stages."""
+
+    layout: PortableLayout
+
+    @cached_property
+    def _stages(self) -> list[Stage]:
+        return replace(self.layout.recipe, staged=True).stages()
+
+    @cached_property
+    def _names(self) -> tuple[dict[str, str], dict[str, str]]:
+        """What the chain calls the user's own values; and each of the recipe's symbols.
+
+        No name is that of a column which the same query reads, as in ClickHouse the alias wins.
+        """
+        layout, ranking = self.layout, self.layout.ranking
+        read = [name for role in ranking.tables for name in ranking.columns_read(role)]
+        space = Namespace([*ranking.identity_columns, *ranking.extra_columns])
+        own = {name: space.claim(name, read) for name in layout.own_order}
+        for name, node in ranking.extra_columns.items():
+            clashes = node != column(name) and name.lower() in map(str.lower, read)
+            own[name] = space.claim(name, read) if clashes else name
+        wanted = dict(zip(layout.recipe.inputs, self._inputs(), strict=True))
+        wanted |= {symbol: "seconds" if symbol == "at" else symbol for symbol in layout.arguments}
+        symbols = {symbol: space.claim(name, read) for symbol, name in wanted.items()}
+        return own, symbols | {s: space.claim(s) for stage in self._stages for s in stage}
+
+    def _inputs(self) -> list[str]:
+        ranking = self.layout.ranking
+        if ranking.vote_rows:
+            return [f"{count}_votes" for count in ranking.vote_rows.conditions]
+        fields = [field_of(option) for option, _ in ranking.source.inputs]
+        times = Counter(fields)
+        return [f"raw_{f}{n if times[f] > 1 else ''}" for n, f in enumerate(fields, 1)]
+
+    def _named(self, values: Stage) -> dict[str, exp.Expr]:
+        return {self._names[1][symbol]: node for symbol, node in values.items()}
+
+    def _bound(self, values: Stage) -> Stage:
+        names = self._names[1]
+        return {s: queries.over(node, lambda s: column(names[s])) for s, node in values.items()}
+
+    def _outputs(self, values: dict[str, exp.Expr]) -> list[str]:
+        layout = self.layout
+        return queries.aliased({layout.quote(n): layout.sql(node) for n, node in values.items()})
+
+    @property
+    def shares(self) -> dict[str, exp.Expr]:
+        """What a vote adds to each of the sums, by the sum's name in SQL."""
+        layout = self.layout
+        shares = zip(layout.recipe.inputs, layout.shares(layout.worth).values(), strict=True)
+        return {layout.quote(name): node for name, node in self._named(dict(shares)).items()}
+
+    def _sources(self, totals: str | None) -> dict[str, str]:
+        """The queries that read the user's tables. The last has a row for each item."""
+        layout, ranking, quote = self.layout, self.layout.ranking, self.layout.quote
+        item = {name: column(name) for name in ranking.identity_columns}
+        own = layout.own_order | ranking.extra_columns
+        item |= {self._names[0][name]: node for name, node in own.items()}
+        item |= {} if ranking.votes else self._named(layout.recipe.inputs)
+        item |= {} if ranking.prior_table else self._named(layout.arguments)
+        outputs = [f"i.{quote(name)} AS {quote(name)}" for name in item]
+        item |= {name: column(name) for name in ranking.prior_key_columns}
+        tables = {
+            "wilsonsql_items": queries.select(self._outputs(item), layout.table(), layout.filter)
+        }
+        source = "wilsonsql_items AS i"
+
+        def join(name: str, query: str, keys: dict[str, str], values: list[str]) -> str:
+            tables[f"wilsonsql_{name}"], alias = query, name[0]
+            outputs.extend(f"{alias}.{value} AS {value}" for value in values)
+            on = " AND ".join(f"{alias}.{quote(a)} = i.{quote(b)}" for b, a in keys.items())
+            return f"\nLEFT JOIN wilsonsql_{name} AS {alias} ON {on}"
+
+        if ranking.vote_rows:
+            keys = dict(zip(ranking.key_columns, ranking.vote_rows.item, strict=True))
+            source += join("votes", totals or layout.totals(self.shares), keys, [*self.shares])
+        if ranking.prior_table:
+            key, priors = ranking.prior_table_key_columns, self._named(layout.arguments)
+            listed = self._outputs({name: column(name) for name in key} | priors)
+            keys = dict(zip(ranking.prior_key_columns, key, strict=True))
+            query = queries.select(listed, layout.table("prior_table"))
+            source += join("priors", query, keys, [*map(quote, priors)])
+        if ranking.tallied:
+            tables["wilsonsql_rows"] = queries.select(outputs, source)
+        return tables
+
+    def query(self, *conditions: str, totals: str | None = None) -> str:
+        """`totals` is a query that gives the sums of the votes' `shares` from elsewhere."""
+        layout, tables = self.layout, self._sources(totals)
+        *stages, last = map(self._bound, self._stages)
+        if layout.dialect.aliases:  # one query is quicker to plan than one for each stage
+            stages = [{symbol: node for stage in stages for symbol, node in stage.items()}]
+        for n, stage in enumerate(stages):
+            query = queries.select(
+                ["s.*", *self._outputs(self._named(stage))], f"{[*tables][-1]} AS s"
+            )
+            tables[f"wilsonsql_terms{n}" if n else "wilsonsql_counts"] = query
+        values = self._bound(replace(layout.recipe, staged=True).shown()) | last
+        values |= {name: column(inner) for name, inner in self._names[0].items()}
+        escapes = templates.has_backslash_escapes(layout.dialect.name)
+        named = (
+            f"{n} AS (\n{formatting.indent(q, backslashes=escapes)}\n)" for n, q in tables.items()
+        )
+        return f"WITH {', '.join(named)}\n{layout.select(values, [*tables][-1], *conditions)}"

@@ -1,0 +1,34 @@
+"""Writing a query, with an output or a condition on each line."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from sqlglot import exp
+
+from wilsonsql.syntax import expressions
+
+
+def over(node: exp.Expr, value: Callable[[str], exp.Expr]) -> exp.Expr:
+    """The node with another value in place of each column."""
+    return expressions.substitute(node, {n: value(n) for n in expressions.columns_of([node])})
+
+
+def qualified(table: str | None, node: exp.Expr) -> exp.Expr:
+    """The node with its columns qualified, as by NEW or an alias."""
+    if table is None:
+        return node
+    alias = exp.to_identifier(table, quoted=False)
+    return over(
+        node, lambda name: exp.Column(this=expressions.column(name).this, table=alias.copy())
+    )
+
+
+def aliased(values: Mapping[str, str]) -> list[str]:
+    """Outputs, from SQL by name."""
+    return [name if sql == name else f"{sql} AS {name}" for name, sql in values.items()]
+
+
+def select(outputs: Iterable[str], source: str, *conditions: str | None) -> str:
+    where = "\n  AND ".join(filter(None, conditions))
+    return (
+        "SELECT\n  " + ",\n  ".join(outputs) + f"\nFROM {source}" + (where and f"\nWHERE {where}")
+    )

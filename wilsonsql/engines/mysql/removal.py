@@ -1,0 +1,92 @@
+"""The steps that remove a ranking's objects on MySQL and MariaDB, whichever release made them."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+
+from wilsonsql.declaration.stamp import Stamp, digest
+from wilsonsql.engines.common import naming, stamps
+from wilsonsql.engines.common.catalog import SchemaObject, is_indexable
+from wilsonsql.engines.mysql import templates
+from wilsonsql.engines.mysql.layout import MySQLLayout
+from wilsonsql.engines.mysql.objects import SLOTS, TRIGGERS, slot
+from wilsonsql.engines.mysql.templates import quoted, texts
+from wilsonsql.lifecycle.steps import Step
+from wilsonsql.syntax.names import Name
+
+_ORDER = ("trigger", "index", "column", "table")
+
+
+def by_name(objects: Sequence[SchemaObject]) -> list[Step]:
+    """Not for the view."""
+    tables = {each.name.name for each in objects if each.kind == "table"}
+    rest = [each for each in objects if not (each.table and each.table.name in tables)]
+    rest.sort(key=lambda each: (_ORDER.index(each.kind), str(each.table)))
+    steps = []
+    for (kind, table), run in itertools.groupby(rest, lambda each: (each.kind, each.table)):
+        group = list(run)
+        chosen = f"{kind}_name IN ({texts(each.name.name for each in group)})"
+        if kind == "index" and table:
+            keyed = any(o.is_on_users_table and _starts_with_users_column(o) for o in group)
+            statements = _drop_indexes(table, chosen, may_serve_keys=keyed)
+        elif kind == "column":
+            statements = templates.statements("drop_columns", table=table, chosen=chosen)
+        else:
+            statements = tuple(f"DROP {kind.upper()} IF EXISTS {quoted(o.name)}" for o in group)
+        plural = {"index": "indexes"}.get(kind, f"{kind}s")
+        what = f"{len(group)} {plural}{f' of {table}' if table else ''}" if group[1:] else group[0]
+        steps.append(Step(f"Drop {what}", statements, transactional=False))
+    return steps
+
+
+def _starts_with_users_column(index: SchemaObject) -> bool:
+    return not index.sql.partition("(")[2].lstrip().startswith("wilsonsql_")
+
+
+def _drop_indexes(table: Name, chosen: str, *, may_serve_keys: bool) -> tuple[str, ...]:
+    return templates.statements(
+        "drop_indexes", table=table, chosen=chosen, may_serve_keys=may_serve_keys
+    )
+
+
+def by_prefix(view: Name, previous: Stamp, kept: MySQLLayout | None) -> list[Step]:
+    """For a script: whatever the previous ranking has beside its view, other than `kept`'s."""
+    ranking, prefix = previous.ranking, naming.prefix(view.name)
+    if not (ranking and is_indexable(ranking)):
+        return []
+
+    def chosen(name: str) -> str:
+        others = f" AND {name} NOT LIKE '{prefix}_{kept.tag}_%'" if kept and kept.tag else ""
+        return f"{name} LIKE '{prefix}_%'{others}"
+
+    if ranking.votes:
+        tags = [s for s in SLOTS if not (kept and kept.has_tally and s == slot(kept.generation))]
+        if previous.format == 1:  # whose triggers had the tally's tag, a hash of the options
+            tags += filter(None, [digest(ranking.options(), 0, digits=6), previous.more.get("tag")])
+        tables = templates.statements(
+            "drop_tallies", schema=view.schema, chosen=chosen("table_name")
+        )
+        return [triggers(view, dict.fromkeys(tags)), Step("Drop the old tally", tables, False)]
+    table = ranking.table_name
+    indexes = _drop_indexes(table, chosen("index_name"), may_serve_keys=bool(ranking.within))
+    columns = templates.statements("drop_columns", table=table, chosen=chosen("column_comment"))
+    return [
+        Step(f"Drop the old indexes of {table}", indexes, False),
+        Step(f"Drop the old virtual columns of {table}", columns, False),
+    ]
+
+
+def triggers(view: Name, tags: Iterable[str]) -> Step:
+    prefix = naming.prefix(view.name)
+    names = (Name(f"{prefix}_{tag}_{job}", view.schema) for tag in tags for job in TRIGGERS)
+    drops = (f"DROP TRIGGER IF EXISTS {quoted(name)}" for name in names)
+    return Step("Drop any triggers that have these names", (*drops,), False)
+
+
+def with_view(view: Name, stamp: Stamp | None, steps: Sequence[Step]) -> list[Step]:
+    """The view is emptied first and dropped last, so that it marks a removal that is under way."""
+    drop = Step(f"Drop view {view}", (f"DROP VIEW IF EXISTS {quoted(view)}",), False)
+    if not (steps and stamp and stamp.ranking):
+        return [*steps, drop]
+    mark = Stamp(label=str(view), more={"dropping": stamp.ranking.table_name.name})
+    statements = templates.statements("mark_dropping", view=view, stamp=stamps.write(mark))
+    return [Step(f"Mark {view} as being dropped", statements, False), *steps, drop]

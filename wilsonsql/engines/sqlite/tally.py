@@ -1,0 +1,111 @@
+"""What the tally's templates must know of SQLite's types, collations and unique keys."""
+
+import re
+from functools import cached_property
+from typing import cast
+
+from sqlglot import exp
+
+from wilsonsql.declaration.tables import Unique
+from wilsonsql.engines.common import queries
+from wilsonsql.engines.common.naming import Namespace
+from wilsonsql.engines.common.tally import Tally
+from wilsonsql.engines.sqlite.tables import SQLiteTable, affinity
+from wilsonsql.syntax.expressions import column
+
+_NUMERAL = re.compile(r"-?\d+(\.\d+)?\Z")
+
+
+class SQLiteTally(Tally):
+    join = "CROSS JOIN"
+
+    @property
+    def _votes(self) -> SQLiteTable:
+        return cast(SQLiteTable, self.layout.tables["votes"])
+
+    @property
+    def candidates(self) -> str:
+        return self.layout.relation(self.layout.name("replace_candidates"))
+
+    @property
+    def _identity(self) -> list[str]:
+        return ["_rowid_"] if self._votes.rowid else list(self._votes.primary_key)
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        """The columns that identify a vote for the length of a statement, and their copies."""
+        space = Namespace([*self.layout.ranking.key_columns, *self.counters])
+        quote = self.layout.quote
+        return {quote(n): quote(space.claim(f"vote_{n.strip('_')}")) for n in self._identity}
+
+    @property
+    def types(self) -> dict[str, str]:
+        """For the key and the copies: what makes each compare as the item's own column does."""
+        layout, items = self.layout, self.layout.tables["table"]
+        key = {layout.quote(name): column(name) for name in layout.ranking.key_columns}
+        types = dict.fromkeys(key | self.copied, "")
+        for name, node in (key | self.copied).items():
+            if isinstance(node, exp.Column):
+                source = items.column(node.name)
+                # A key's constraint may have a collation of its own.
+                keys = (
+                    u.columns for u in items.uniques if name in key and source.name in u.columns
+                )
+                collation = next(keys, {}).get(source.name, source.collation)
+                types[name] = affinity(source.type) + self._collate(collation, unless="BINARY")
+        return types
+
+    def _collate(self, collation: str, unless: str = "") -> str:
+        name = (
+            collation
+            if collation in ("BINARY", "NOCASE", "RTRIM")
+            else self.layout.quote(collation)
+        )
+        return "" if collation == unless else f" COLLATE {name}"
+
+    @property
+    def watched(self) -> list[str]:
+        """The columns of which an update must change one to matter. None, if any may."""
+        uniques = self._votes.uniques
+        if not all(unique.plain and not unique.where for unique in uniques):
+            return []
+        keys = (name for unique in uniques for name in unique.columns)
+        return list(dict.fromkeys([*self.vote_columns, *self._identity, *keys]))
+
+    @property
+    def conflicts(self) -> list[str]:
+        """One is true of every vote that the NEW one could replace, and perhaps of more."""
+        same_row = [f"{name} = NEW.{name}" for name in self.identity]
+        tests = [same_row, *map(self._conflict, self._votes.uniques)]
+        return [f"({' AND '.join(each)})" if each[1:] else each[0] for each in tests]
+
+    def _conflict(self, unique: Unique) -> list[str]:
+        # The index's own text may end in a comment.
+        tests = [f"({unique.where}{chr(10) * ('--' in unique.where)})"] if unique.where else []
+        for name, collation in unique.columns.items():
+            source, quoted = self._votes.column(name), self.layout.quote(name)
+            new = f"NEW.{quoted}"
+            if source.default is not None and not source.nullable:  # REPLACE puts it for a NULL
+                new = f"COALESCE({new}, {source.default})"
+            tests.append(f"{quoted} = {new}{self._collate(collation)}")
+        return tests
+
+    def of_vote(self, row: str | None, node: exp.Expr) -> str:
+        """OLD and NEW lack the affinity that makes 1 equal '1' in a table."""
+        if row is None:
+            return self.layout.sql(node)
+        votes, node = self._votes, node.copy()
+        for literal in list(node.find_all(exp.Literal)):
+            test = literal.parent
+            numeral = literal.is_string and _NUMERAL.match(literal.name)
+            if numeral and isinstance(test, exp.Predicate):
+                other = test.find(exp.Column)
+                compared = other and other.parent is test and votes.column(other.name)
+                if compared and affinity(compared.type) not in ("TEXT", "BLOB"):
+                    literal.replace(exp.Literal.number(literal.name))
+
+        def value(name: str) -> exp.Expr:
+            read = queries.qualified(row, column(name))
+            return exp.cast(read, "text") if votes.column(name).category == "text" else read
+
+        return self.layout.sql(queries.over(node, value))
