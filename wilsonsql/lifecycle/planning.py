@@ -46,7 +46,7 @@ def create(
     require_readable(installed)
     layout = engine.layout(ranking, tables, installed.stamp)
     states = {problem.state for problem in status.of(engine, session, installed).problems}
-    if installed.view and installed.ranking:
+    if installed.view and installed.ranking and not installed.detached:
         current = if_same(engine, session, installed, layout)
         if current and not states:
             return current, []
@@ -67,7 +67,7 @@ def upgrade(
     require_readable(installed)
     problems = status.of(engine, session, installed).problems
     states = {problem.state for problem in problems}
-    if states <= {"left over"} and installed.view and installed.ranking and states:
+    if states <= {"left over", "missing"} and installed.view and installed.ranking and states:
         states.add("out of date")  # an upgrade was interrupted after the view was replaced
     stamp = installed.stamp
     if "out of date" not in states and not (installed.view and stamp and stamp.format < FORMAT):
