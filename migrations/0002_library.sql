@@ -435,33 +435,6 @@ BEGIN
 END
 $$;
 
--- Mends the triggers of the tally in a schema, one table to a transaction, and counts its rows.
-CREATE OR REPLACE PROCEDURE wilsonsql._recount(home regnamespace, timeout text, patience text)
-LANGUAGE plpgsql AS $$
-DECLARE
-  target pg_catalog.regclass;
-  fix pg_catalog.text;
-  deadline timestamp with time zone := clock_timestamp() + patience::interval;
-BEGIN
-  LOOP
-    COMMIT;
-    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    EXECUTE format('SELECT * FROM %s.next_trigger_fix()', home) INTO target, fix;
-    EXIT WHEN fix IS NULL;
-    BEGIN
-      -- The first lock holds up no read or write. For the others, queries wait only briefly.
-      PERFORM set_config('lock_timeout', patience, true);
-      EXECUTE coalesce('LOCK ONLY ' || target || ' IN SHARE UPDATE EXCLUSIVE MODE', '');
-      PERFORM set_config('lock_timeout', timeout, true);
-      EXECUTE fix;
-    EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-      IF clock_timestamp() > deadline THEN RAISE; END IF;
-      PERFORM pg_sleep(0.5);
-    END;
-  END LOOP;
-  EXECUTE format('SELECT %s.recount()', home);
-END $$;
-
 -- ln(Gamma(a)) less Stirling's formula, (a - 1/2) ln(a) - a + ln(2 pi)/2.
 CREATE OR REPLACE FUNCTION wilsonsql._stirling_error(a double precision)
 RETURNS double precision
@@ -485,14 +458,6 @@ BEGIN
           ELSE 0 END;
 END
 $$;
-
--- The private schema that holds the tally of a ranking, if it has one.
-CREATE OR REPLACE FUNCTION wilsonsql._tally_schema(ranking regclass)
-RETURNS regnamespace LANGUAGE sql STABLE
-RETURN (
-  SELECT min(relnamespace) FROM pg_rewrite AS r JOIN pg_depend ON objid = r.oid
-    JOIN pg_class AS c ON c.oid = refobjid AND refclassid = 'pg_class'::regclass
-  WHERE ev_class = ranking AND classid = 'pg_rewrite'::regclass AND relname = 'wilsonsql_rows');
 
 -- The Bayesian score: the 1 / (1 + risk) quantile of the beta posterior.
 CREATE OR REPLACE FUNCTION wilsonsql.bayes_score(up double precision, down double precision,
@@ -838,46 +803,65 @@ BEGIN
 END
 $$;
 
--- Recounts the tally of a ranking, while writes go on.
-CREATE OR REPLACE PROCEDURE wilsonsql.repair(ranking regclass) LANGUAGE plpgsql AS $$
+-- Mends the triggers of a tally, and recounts it.
+CREATE OR REPLACE PROCEDURE wilsonsql.repair(ranking text, only_if_stale boolean = false,
+  timeout text = '250ms', patience text = '60s') LANGUAGE plpgsql AS $$
 DECLARE
-  home pg_catalog.regnamespace := wilsonsql._tally_schema(ranking);
+  -- Until a ranking has its view, it goes by the name of its private schema.
+  home pg_catalog.regnamespace := coalesce(to_regnamespace(substring(ranking, '^wilsonsql_\w+$')),
+    (SELECT tally_schema FROM wilsonsql.status() AS s
+     WHERE to_regclass(s.ranking) = to_regclass(repair.ranking)));
+  deadline timestamp with time zone := clock_timestamp() + patience::interval;
+  target pg_catalog.regclass;
+  fix pg_catalog.text;
 BEGIN
   IF home IS NULL THEN
-    RAISE '% has no tally to repair.', ranking USING HINT = 'SELECT * FROM wilsonsql.status();';
+    RAISE '% is no ranking with a tally.', ranking USING HINT = 'See wilsonsql.status().';
   END IF;
-  CALL wilsonsql._recount(home, '250ms', '60s');
+  EXECUTE format('SELECT %s.why_stale()', home) INTO fix;
+  IF only_if_stale AND fix IS NULL THEN RETURN; END IF;
+  LOOP  -- One table to a transaction, so that no lock is held while another is awaited.
+    COMMIT;
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    EXECUTE format('SELECT * FROM %s.next_fix()', home) INTO target, fix;
+    EXIT WHEN fix IS NULL;
+    BEGIN
+      PERFORM set_config('lock_timeout', patience, true);  -- No query waits behind this lock.
+      EXECUTE format('LOCK ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', target);
+      PERFORM set_config('lock_timeout', timeout, true);
+      EXECUTE fix;
+    EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+      IF clock_timestamp() > deadline THEN RAISE; END IF;
+      PERFORM pg_sleep(0.5);
+    END;
+  END LOOP;
+  EXECUTE format('SELECT %s.recount()', home);
 END $$;
 
--- Each ranking, and whatever the catalog shows to be wrong with it.
-CREATE OR REPLACE FUNCTION wilsonsql.status(OUT ranking text, OUT state text, OUT problem text)
-RETURNS SETOF record LANGUAGE plpgsql STABLE AS $$
+-- Each ranking, and what the catalog shows to be wrong with it.
+CREATE OR REPLACE FUNCTION wilsonsql.status()
+RETURNS TABLE (ranking text, state text, problem text, tally_schema regnamespace)
+LANGUAGE plpgsql STABLE SET jit = off AS $$
 DECLARE
   version integer;
-  home pg_catalog.regnamespace;
-  has_index boolean;
 BEGIN
-  FOR ranking, version, home, has_index IN
-    SELECT v.oid::pg_catalog.regclass, substring(description, '"format": (\d{1,9})'),
-      wilsonsql._tally_schema(v.oid), EXISTS (
-        SELECT FROM pg_catalog.pg_rewrite AS r JOIN pg_catalog.pg_depend ON objid = r.oid
-          JOIN pg_catalog.pg_index ON indrelid = refobjid
-        WHERE ev_class = v.oid AND indisvalid AND starts_with(
-          obj_description(indexrelid, 'pg_class'), split_part(description, ' "generated"', 1)))
-    FROM pg_catalog.pg_description JOIN pg_catalog.pg_class AS v ON v.oid = objoid
-    WHERE relkind = 'v' AND starts_with(description, 'wilsonsql {') ORDER BY relname
+  FOR ranking, version, tally_schema, problem IN
+    SELECT ev_class::pg_catalog.regclass, substring(description, '"format": (\d{1,9})'),
+      min(relnamespace) FILTER (WHERE relname = 'wilsonsql_rows'),
+      CASE WHEN bool_or(obj_description(indexrelid) ^@ split_part(description, ' "generated"', 1))
+        THEN NULL ELSE 'It has no valid index.' END
+    FROM pg_description JOIN pg_rewrite AS r ON ev_class = objoid JOIN pg_depend ON objid = r.oid
+      JOIN pg_class AS c ON c.oid = refobjid LEFT JOIN pg_index ON indrelid = c.oid AND indisvalid
+    WHERE description ^@ 'wilsonsql {' GROUP BY ev_class, description ORDER BY ev_class
   LOOP
-    SELECT 'sound', NULL INTO state, problem;
-    IF version < 2 THEN
-      SELECT 'out of date', 'An earlier release made it.' INTO state, problem;
-    ELSIF version > 2 THEN
-      SELECT 'newer', 'A later release made it.' INTO state, problem;
-    ELSIF home IS NULL AND NOT has_index THEN
-      SELECT 'missing', 'It has no valid index.' INTO state, problem;
-    ELSIF NOT has_schema_privilege(home, 'USAGE') THEN
-      SELECT 'unchecked', format('This role may not use schema %s.', home) INTO state, problem;
-    ELSIF home IS NOT NULL THEN
-      EXECUTE format('SELECT %s.why_stale()', home) INTO problem;
+    state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'missing' END;
+    IF version <> 2 THEN
+      state := CASE WHEN version < 2 THEN 'out of date' ELSE 'newer' END;
+      problem := 'Another release made it.';
+    ELSIF NOT has_schema_privilege(tally_schema, 'USAGE') THEN
+      SELECT 'unchecked', 'This role may not use its schema.' INTO state, problem;
+    ELSIF tally_schema IS NOT NULL THEN
+      EXECUTE format('SELECT %s.why_stale()', tally_schema) INTO problem;
       state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'stale' END;
     END IF;
     RETURN NEXT;
@@ -2391,11 +2375,8 @@ BEGIN
       ('hot',
         'wilsonsql: Net votes on a log scale plus age: ten times the votes is worth 12.5 hours.'),
       ('controversy', 'wilsonsql: Many votes, evenly split.'),
-      ('_recount', 'wilsonsql procedure: Mends the triggers of the tally in a schema, one table to a transaction, and counts its rows.'),
-      ('_tally_schema',
-        'wilsonsql: The private schema that holds the tally of a ranking, if it has one.'),
-      ('repair', 'wilsonsql procedure: Recounts the tally of a ranking, while writes go on.'),
-      ('status', 'wilsonsql: Each ranking, and whatever the catalog shows to be wrong with it.')
+      ('repair', 'wilsonsql procedure: Mends the triggers of a tally, and recounts it.'),
+      ('status', 'wilsonsql: Each ranking, and what the catalog shows to be wrong with it.')
     ) AS ours (proname, description) USING (proname) WHERE pronamespace = 'wilsonsql'::regnamespace
   LOOP
     EXECUTE format('GRANT EXECUTE ON ROUTINE %1$s TO PUBLIC; COMMENT ON ROUTINE %1$s IS %2$L',

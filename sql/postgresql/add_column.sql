@@ -14,7 +14,9 @@ BEGIN
 {% if make_room %}
   IF present IS DISTINCT FROM {{ literal(column) }} AND EXISTS (
     SELECT FROM pg_attribute WHERE attrelid = {{ lookup(table) }}::regclass AND attname = {{ literal(column) }}
-      AND starts_with(col_description(attrelid, attnum), {{ literal(family) }})
+{% if offline %}
+      AND starts_with(col_description(attrelid, attnum), 'wilsonsql {')
+{% endif %}
   ) THEN
     ALTER TABLE {{ relation(table) }} RENAME {{ quote(column) }} TO {{ quote(make_room) }};
   END IF;

@@ -35,7 +35,7 @@ BEGIN
   PERFORM set_config('lock_timeout', '5s', true);
   FOR part IN
     WITH objects AS (
-      SELECT tableoid AS catalog, oid, relnamespace AS home, relname AS name FROM pg_class WHERE relkind IN ('r', 'v', 'c')
+      SELECT tableoid AS catalog, oid, relnamespace AS home, relname AS name FROM pg_class WHERE relkind IN ('r', 'v', 'c', 'S')
       UNION ALL SELECT tableoid, oid, pronamespace, proname FROM pg_proc
       UNION ALL SELECT p.tableoid, p.oid, relnamespace, relname FROM pg_policy AS p JOIN pg_class AS c ON c.oid = polrelid
       UNION ALL SELECT tableoid, oid, oid, nspname FROM pg_namespace)

@@ -12,10 +12,13 @@ DECLARE
   part record;
 {% endif %}
   is_new boolean := to_regclass({{ lookup(view) }}) IS NULL;
-  reader text;
+{% if schema %}
+  home text := {{ schema }};
+{% endif %}
 BEGIN
 {% if schema %}
-  PERFORM set_config('search_path', concat_ws(', ', nullif(current_setting('search_path'), ''), {{ schema }}), true);
+  PERFORM set_config('search_path',
+    concat_ws(', ', nullif(current_setting('search_path'), ''), home), true);
 {% endif %}
 {% for index in indexes %}
   IF NOT (SELECT indisvalid FROM pg_index WHERE indexrelid = {{ lookup(index) }}::regclass) THEN
@@ -60,19 +63,19 @@ BEGIN
 {% endif %}
 
   -- A role that may read {{ "every source" if sources[1:] else "the table" }} may read a new view, which shows it nothing more.
-  FOR reader IN
-    SELECT DISTINCT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')
+  EXECUTE (
+    SELECT coalesce(string_agg(DISTINCT format('GRANT SELECT ON %s TO %s;', {{ lookup(view) }},
+      coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')), ''), '')
     FROM pg_class AS t LEFT JOIN pg_attribute ON attrelid = t.oid AND NOT attisdropped,
       aclexplode(coalesce(attacl, relacl, acldefault('r', relowner)))
     WHERE is_new AND t.oid = {{ lookup(sources[0]) }}::regclass AND privilege_type = 'SELECT'
-      AND grantee <> to_regrole(quote_ident(current_user)){% if apart %} AND has_schema_privilege(grantee, relnamespace, 'USAGE'){% endif %}
-
-{% for source in sources if sources[1:] %}
+{% if apart %}
+      AND has_schema_privilege(grantee, relnamespace, 'USAGE')
+{% endif %}
+{% for source in sources[1:] %}
       AND has_table_privilege(grantee, {{ lookup(source) }}::regclass, 'SELECT')
 {% endfor %}
-  LOOP
-    EXECUTE format('GRANT SELECT ON %s TO %s', {{ lookup(view) }}, reader);
-  END LOOP;
+      AND pg_get_userbyid(grantee) <> current_user);
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', {{ lookup(view) }}, concat_ws(E'\n',

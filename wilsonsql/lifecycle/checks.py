@@ -60,9 +60,11 @@ def primary_key(table: Table, name: Name, option: str) -> list[str]:
         return list(table.primary_key)
     unique = next((u.columns for u in table.uniques if u.plain and not u.where), None)
     example = ",".join(map(names.spell, unique or [c.name for c in table.columns[:1]]))
+    what = f"is {table.unusual}, which " if table.unusual else ""
     raise DatabaseError(
-        f"{name} has no primary key, and a ranking needs a key to tell its rows apart.",
-        f"Name the columns that identify a row, such as {option} {example}.",
+        f"{name} {what}has no primary key, and a ranking needs a key to tell its rows apart.",
+        f"Name the columns that identify a row, such as {option} {example}."
+        + " Or use `wilsonsql query`, which installs nothing." * bool(what),
     )
 
 

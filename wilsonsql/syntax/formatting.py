@@ -16,7 +16,8 @@ _LITERALS = {
 }
 #: The words before which a line may break, from the loosest bond to the tightest.
 _BREAKS = (
-    ("UNION", "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "RETURNS"),
+    ("UNION",),
+    ("FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "RETURNS"),
     ("WHEN", "ELSE"),
     (",",),
     ("THEN", "ON"),
@@ -106,7 +107,7 @@ def _lay_out(pieces: Sequence[_Piece], column: int, margin: int, width: int) -> 
         first, *rest = _split(pieces, words)
         if not rest:
             continue
-        fills = words not in _BREAKS[:2]
+        fills = words not in _BREAKS[:3]
         inner = margin + 2 * fills
         text = last = _lay_out(first, column, margin, width)
         for run in rest:

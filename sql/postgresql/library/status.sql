@@ -1,32 +1,27 @@
--- Each ranking, and whatever the catalog shows to be wrong with it.
-CREATE OR REPLACE FUNCTION wilsonsql.status(OUT ranking text, OUT state text, OUT problem text)
-RETURNS SETOF record LANGUAGE plpgsql STABLE AS $$
+-- Each ranking, and what the catalog shows to be wrong with it.
+CREATE OR REPLACE FUNCTION wilsonsql.status()
+RETURNS TABLE (ranking text, state text, problem text, tally_schema regnamespace)
+LANGUAGE plpgsql STABLE SET jit = off AS $$
 DECLARE
   version integer;
-  home pg_catalog.regnamespace;
-  has_index boolean;
 BEGIN
-  FOR ranking, version, home, has_index IN
-    SELECT v.oid::pg_catalog.regclass, substring(description, '"format": (\d{1,9})'),
-      wilsonsql._tally_schema(v.oid), EXISTS (
-        SELECT FROM pg_catalog.pg_rewrite AS r JOIN pg_catalog.pg_depend ON objid = r.oid
-          JOIN pg_catalog.pg_index ON indrelid = refobjid
-        WHERE ev_class = v.oid AND indisvalid AND starts_with(
-          obj_description(indexrelid, 'pg_class'), split_part(description, ' "generated"', 1)))
-    FROM pg_catalog.pg_description JOIN pg_catalog.pg_class AS v ON v.oid = objoid
-    WHERE relkind = 'v' AND starts_with(description, 'wilsonsql {') ORDER BY relname
+  FOR ranking, version, tally_schema, problem IN
+    SELECT ev_class::pg_catalog.regclass, substring(description, '"format": (\d{1,9})'),
+      min(relnamespace) FILTER (WHERE relname = 'wilsonsql_rows'),
+      CASE WHEN bool_or(obj_description(indexrelid) ^@ split_part(description, ' "generated"', 1))
+        THEN NULL ELSE 'It has no valid index.' END
+    FROM pg_description JOIN pg_rewrite AS r ON ev_class = objoid JOIN pg_depend ON objid = r.oid
+      JOIN pg_class AS c ON c.oid = refobjid LEFT JOIN pg_index ON indrelid = c.oid AND indisvalid
+    WHERE description ^@ 'wilsonsql {' GROUP BY ev_class, description ORDER BY ev_class
   LOOP
-    SELECT 'sound', NULL INTO state, problem;
-    IF version < 2 THEN
-      SELECT 'out of date', 'An earlier release made it.' INTO state, problem;
-    ELSIF version > 2 THEN
-      SELECT 'newer', 'A later release made it.' INTO state, problem;
-    ELSIF home IS NULL AND NOT has_index THEN
-      SELECT 'missing', 'It has no valid index.' INTO state, problem;
-    ELSIF NOT has_schema_privilege(home, 'USAGE') THEN
-      SELECT 'unchecked', format('This role may not use schema %s.', home) INTO state, problem;
-    ELSIF home IS NOT NULL THEN
-      EXECUTE format('SELECT %s.why_stale()', home) INTO problem;
+    state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'missing' END;
+    IF version <> 2 THEN
+      state := CASE WHEN version < 2 THEN 'out of date' ELSE 'newer' END;
+      problem := 'Another release made it.';
+    ELSIF NOT has_schema_privilege(tally_schema, 'USAGE') THEN
+      SELECT 'unchecked', 'This role may not use its schema.' INTO state, problem;
+    ELSIF tally_schema IS NOT NULL THEN
+      EXECUTE format('SELECT %s.why_stale()', tally_schema) INTO problem;
       state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'stale' END;
     END IF;
     RETURN NEXT;

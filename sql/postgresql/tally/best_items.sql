@@ -12,10 +12,12 @@ SELECT array_agg(best), min(points) INTO kept, bar FROM (
 -- change. It bounds the row's score{% if bound_column == "ceiling" %}, as its ceiling does while it has under one vote{% endif %}.
 -- Rows are scored in order of their bounds until none that is left could beat the nth best.
 CREATE OR REPLACE FUNCTION best_items(n bigint{% for parent in parents %}, {{ parent_names[loop.index0] }} tally.{{ parent }}%TYPE{% endfor %}) RETURNS SETOF tally
-LANGUAGE plpgsql STABLE ROWS 20 SECURITY DEFINER SET search_path FROM CURRENT {{ by_index }} SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE ROWS 20 SECURITY DEFINER SET search_path FROM CURRENT
+{{ by_index }}
+SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   today float8 := {{ now }};
-  is_stale boolean := why_stale(false) IS NOT NULL;
+  is_stale boolean := why_stale() IS NOT NULL;
   changed tid[];
   backlog_rows tally[];
   kept tally[];

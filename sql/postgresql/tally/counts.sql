@@ -1,12 +1,15 @@
 {# Two ways to an item's row of the tally: from the backlog, and from the application's tables. #}
-{% macro decayed() %}
+{% macro decayed(c="") %}
 {% for count in counts %}
-coalesce(sum(weigh({{ count }}, at, now.clock)) FILTER (WHERE at <= now.clock), 0) AS {{ count }},
-      {% endfor %}
-array_agg(ROW(at, {{ counts | commas }})::dated_votes ORDER BY at) FILTER (WHERE at > now.clock) AS future_votes
+coalesce(sum(weigh({{ c ~ count }}, {{ c }}at, now.clock)) FILTER (WHERE {{ c }}at <= now.clock), 0) AS {{ count }},{{ "\n      " }}
+{%- endfor %}
+array_agg(ROW({{ (["at"] + counts) | commas(c ~ "{0}") }})::dated_votes ORDER BY {{ c }}at) FILTER (WHERE {{ c }}at > now.clock) AS future_votes
 {%- endmacro %}
+{% macro keys_of(source) %}
+{% for name, read in source.keys.items() %}r.{{ read }}{{ " AS " ~ name if name != read }}{{ ", " if not loop.last }}{% endfor %}
+{% endmacro %}
 {% macro rows_of(source) %}
-(SELECT {{ source.keys | commas("r.{1} AS {0}") }}{% for name in source.outputs if name not in source.keys %}, c.{{ name }}{% endfor %} FROM {{ source.word }}_columns AS r, {{ source.call(1, "r") }} AS c)
+(SELECT {{ keys_of(source) }}{% for name in source.outputs if name not in source.keys %}, c.{{ name }}{% endfor %} FROM {{ source.word }}_columns AS r, {{ source.call(1, "r") }} AS c)
 {%- endmacro %}
 {% macro count_rows(join) %}
 SELECT *, {{ derived | commas("{1} AS {0}") }} FROM (
@@ -18,10 +21,10 @@ SELECT *, {{ derived | commas("{1} AS {0}") }} FROM (
 {% endif %}
 {% if counts %}
   {{ join }} JOIN (
-    SELECT {{ keys | commas }}, {{ "\n      " ~ decayed() if decays else counts | commas("sum({0})::" ~ count_type ~ " AS {0}") }}
-    FROM {{ rows_of(sources[1]) }} AS votes{% if decays %}, (SELECT {{ now }} AS clock) AS now{% endif %}
+    SELECT {{ keys_of(sources[1]) }},{{ "\n      " ~ decayed("c.") if decays else " " ~ counts | commas("sum(c.{0})::" ~ count_type ~ " AS {0}") }}
+    FROM vote_columns AS r, {{ sources[1].call(1, "r") }} AS c{% if decays %}, (SELECT {{ now }} AS clock) AS now{% endif %}
 
-    WHERE {{ counts | any("{0} <> 0") }} GROUP BY {{ keys | commas }}
+    WHERE {{ counts | any("c.{0} <> 0") }} GROUP BY {{ sources[1].keys.values() | commas("r.{0}") }}
   ) AS v ON {{ keys | all("v.{0} = i.{0}") }}
 {% endif %}
 ) AS items
@@ -42,7 +45,7 @@ SELECT *, {{ derived | commas("{1} AS {0}") }} FROM (
 {% for name in copies %}
     CASE WHEN b.edited THEN i.{{ name }} ELSE t.{{ name }} END AS {{ name }},
 {% endfor %}
-    {% for name in prior_values %}p.{{ name }}, {% endfor %}CASE WHEN b.edited THEN i.{{ keys[0] }} IS NOT NULL ELSE t.is_ranked IS TRUE END AS is_ranked{{ "," if counts }}
+    {{ prior_values | commas("p.{0}") ~ ", " if priors }}CASE WHEN b.edited THEN i.{{ keys[0] }} IS NOT NULL ELSE t.is_ranked IS TRUE END AS is_ranked{{ "," if counts }}
 {% if counts %}
     {{ counts | commas("v.{0}") ~ ", now.clock, v.future_votes" if decays else counts | commas("coalesce(t.{0}, 0) + coalesce(b.{0}, 0) AS {0}") }}
 {% endif %}
@@ -88,12 +91,9 @@ SELECT *, {{ derived | commas("{1} AS {0}") }} FROM (
   OFFSET 0
 ) AS items;
 
--- The same for every item, counted from the application's tables; and where the tally differs.
+-- The same for every item, counted from the application's tables.
 CREATE OR REPLACE VIEW counted AS
 {{ count_rows("FULL") }};
-CREATE OR REPLACE VIEW drift AS
-SELECT c.*, t.ctid AS place FROM counted AS c FULL JOIN tally AS t ON {{ keys | all("t.{0} = c.{0}") }}
-WHERE ROW(c.*)::text <> ROW(t.*)::text;
 {% if parents %}
 CREATE OR REPLACE FUNCTION counted_item({{ keys | commas("tally.{0}%TYPE") }}) RETURNS SETOF tally
 LANGUAGE sql STABLE ROWS 1 SECURITY DEFINER SET row_security = off BEGIN ATOMIC

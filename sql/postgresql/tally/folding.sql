@@ -1,15 +1,8 @@
 {# Moving the backlog into the tally, and counting it all again. Only one transaction does either
    at a time, and nothing else changes the tally. #}
-{% macro store() %}
-emptied AS (
-    DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes WHERE is_kept IS NOT TRUE))
-  ), stored AS (
-    INSERT INTO tally SELECT {{ columns | commas }} FROM changes WHERE is_kept
-    ON CONFLICT ({{ keys | commas }}) DO UPDATE SET ({{ columns | commas }}) = ROW(excluded.*)
-  )
-{%- endmacro %}
 -- Moves the backlog of so many items into the tally, and says how many there were.
-CREATE OR REPLACE FUNCTION fold(size bigint) RETURNS bigint LANGUAGE plpgsql {{ by_index }} AS $$
+CREATE OR REPLACE FUNCTION fold(size bigint) RETURNS bigint LANGUAGE plpgsql
+{{ by_index }} AS $$
 BEGIN
 {% if priors %}
   WITH changes AS (
@@ -20,9 +13,16 @@ BEGIN
   )
   INSERT INTO backlog ({{ keys | commas }}) TABLE items_of_changed_priors;
 {% endif %}
-  WITH changes AS (SELECT *, {{ is_kept }} AS is_kept FROM pending LIMIT size), folded AS (
+  WITH changes AS (
+    SELECT *, {{ is_kept }} AS is_kept FROM pending LIMIT size
+  ), folded AS (
     DELETE FROM backlog WHERE ctid = ANY (ARRAY(SELECT unnest(backlog_places) FROM changes))
-  ), {{ store() }}
+  ), emptied AS (
+    DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes WHERE NOT is_kept))
+  ), stored AS (
+    INSERT INTO tally SELECT {{ columns | commas }} FROM changes WHERE is_kept
+    ON CONFLICT ({{ keys | commas }}) DO UPDATE SET ({{ columns | commas }}) = ROW(excluded.*)
+  )
   SELECT count(*) INTO size FROM changes;
   RETURN size;
 END $$;
@@ -32,10 +32,13 @@ CREATE OR REPLACE FUNCTION recount() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET row_security = off SET jit = off AS $$
 BEGIN
   PERFORM pg_advisory_xact_lock('tally'::regclass::oid::integer, 0);
-  WITH changes AS (SELECT *, {{ is_kept }} AS is_kept FROM drift), {{ store() }}, folded AS (DELETE FROM backlog){% if priors %}, old_priors AS (DELETE FROM prior_rows), priors AS (
+  DELETE FROM tally;
+  WITH stored AS (INSERT INTO tally TABLE counted), folded AS (DELETE FROM backlog){{ "," if priors }}
+{% if priors %}
+  old_priors AS (DELETE FROM prior_rows), priors AS (
     INSERT INTO prior_rows SELECT c.*, false FROM prior_columns AS r, {{ sources[-1].call(1, "r") }} AS c
-  ){% endif %}
-
+  )
+{% endif %}
   DELETE FROM missed_writes WHERE NOT EXISTS (SELECT FROM wanted_triggers WHERE NOT is_armed);
   ANALYZE (SKIP_LOCKED) tally;
   PERFORM fold(NULL), setval('last_fold', txid_current());  -- What came in meanwhile.
@@ -58,14 +61,13 @@ BEGIN
   IF TG_TABLE_NAME = 'missed_writes' THEN
     PERFORM recount() WHERE isolation = 'read committed' AND EXISTS (TABLE missed_writes);
     RETURN NULL;
-  -- To SERIALIZABLE a fold is a read of others' writes, so it is rare, and never overlaps another.
+  -- To SERIALIZABLE a fold reads others' writes, so it is rare. No two folds may overlap.
   ELSIF isolation = 'serializable' AND NEW.ctid::text NOT LIKE '%,1)'
     OR isolation <> 'read committed' AND last < txid_current() + 100000
       AND NOT txid_visible_in_snapshot(last, txid_current_snapshot()) AND last <> txid_current()
+    OR (last IS NULL OR isolation <> 'read committed') AND why_stale() IS NOT NULL
   THEN
     RETURN NULL;
-  ELSIF last IS NULL OR isolation <> 'read committed' THEN
-    IF why_stale(false) IS NOT NULL THEN RETURN NULL; END IF;
   END IF;
   PERFORM setval('last_fold', txid_current()),
     set_config(next_size, (CASE fold(size) WHEN size THEN 2 * size ELSE 0 END)::text, true);

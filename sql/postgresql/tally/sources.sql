@@ -2,11 +2,18 @@
    renamed, and none of them holds on to a table's row type. #}
 -- The columns that the ranking reads, and what a row adds as it comes (+1) or goes (-1).
 {% for source in sources %}
-CREATE OR REPLACE VIEW {{ source.word }}_columns WITH (security_invoker) AS SELECT {{ source.reads | commas }} FROM {{ source.table }} AS r;
+CREATE OR REPLACE VIEW {{ source.word }}_columns WITH (security_invoker) AS
+SELECT {{ source.reads | commas }} FROM {{ source.table }} AS r;
 CREATE OR REPLACE FUNCTION {{ source.word }}_row({{ sign }} integer, {{ source.reads | commas("{0} " ~ source.word ~ "_columns.{0}%TYPE") }})
-RETURNS TABLE ({{ source.outputs | list | commas("{0} " ~ source.backlog ~ ".{0}%TYPE") }}) LANGUAGE sql STABLE BEGIN ATOMIC
+RETURNS TABLE ({{ source.outputs | list | commas("{0} " ~ source.backlog ~ ".{0}%TYPE") }})
+LANGUAGE sql STABLE BEGIN ATOMIC
   SELECT {{ source.outputs.values() | commas }} WHERE {{ source.conditions | all }};
 END;
+{% endfor %}
+{% for function in own_scores %}
+
+-- {{ function.description }}
+{{ function.sql }};
 {% endfor %}
 {% if decays %}
 

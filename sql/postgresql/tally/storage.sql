@@ -1,29 +1,27 @@
-{# The tables. A change to this file, but for its comments and layout, makes an upgrade recount. #}
-{# A UNION gives a type that holds either table's keys, and takes off a domain that forbids NULL. #}
+{# The tables. A change to this file, but for its comments and layout, makes an upgrade recount.
+   A UNION gives a type that holds either table's keys, and takes off a domain that forbids NULL. #}
 {% set items, other = sources[0], sources[1 if counts else 0] %}
+{% macro named(source, names) %}
+{% for name in names %}{{ source.outputs[name] }}{{ " AS " ~ name if source.outputs[name] != name }}{{ ", " if not loop.last }}{% endfor %}
+{% endmacro %}
 -- A write only appends here: votes to add, or an item's row that comes (+1) or goes (-1).
 CREATE TABLE backlog WITH (vacuum_truncate = off) AS
 SELECT *, 0 AS change{{ ", 0::float8 AS at" if decays }}{% for count in counts %}, 0::{{ count_type }} AS {{ count }}{% endfor %}
 
-FROM (
-  SELECT {% for name in item_columns %}{{ items.outputs[name] }}{{ " AS " ~ name if items.outputs[name] != name }}{{ ", " if not loop.last }}{% endfor %} FROM {{ items.table }}
-  UNION ALL SELECT {{ other.keys.values() | commas }}{{ ", NULL" * copies | length }} FROM {{ other.table }}
-) AS items WITH NO DATA;
+FROM (SELECT {{ named(items, item_columns) }} FROM {{ items.table }} UNION ALL SELECT {{ other.keys.values() | commas }}{{ ", NULL" * copies | length }} FROM {{ other.table }}) AS items WITH NO DATA;
 CREATE INDEX ON backlog ({{ keys | commas }});
 ALTER TABLE backlog REPLICA IDENTITY FULL;
 {% if priors %}
 -- A copy of the priors, kept in the same way.
 CREATE TABLE prior_rows WITH (vacuum_truncate = off) AS
-SELECT *, 0 AS change FROM (
-  SELECT {% for name in sources[-1].grouped %}{{ sources[-1].outputs[name] }} AS {{ name }}{{ ", " if not loop.last }}{% endfor %} FROM {{ sources[-1].table }}
-  UNION ALL SELECT {{ sources[-1].grouped | commas("NULL") }}
-) AS priors WITH NO DATA;
+SELECT *, 0 AS change
+FROM (SELECT {{ named(sources[-1], sources[-1].grouped) }} FROM {{ sources[-1].table }} UNION ALL SELECT {{ sources[-1].grouped | commas("NULL") }}) AS priors WITH NO DATA;
 ALTER TABLE prior_rows ADD is_new boolean DEFAULT true, REPLICA IDENTITY FULL;
 CREATE INDEX ON prior_rows ({{ prior_keys | commas }});
 CREATE INDEX ON prior_rows ({{ prior_keys | commas }}) WHERE is_new;
 {% endif %}
 {% if decays %}
--- Times are in half-lives. A count is as of floor(clock), without the votes dated after the clock.
+-- Times are in half-lives. A count is as of floor(clock), without the votes dated after that.
 CREATE TYPE dated_votes AS (at float8, {{ counts | commas("{0} numeric") }});
 {% endif %}
 -- Each item that is ranked or has votes, as of the last fold.
@@ -38,7 +36,7 @@ CREATE INDEX ON tally ({{ order }}) WHERE is_ranked;
 CREATE INDEX ON tally ({{ prior_keys | commas }});
 {% endif %}
 -- While this has a row, the tally is not trusted.
-CREATE TABLE missed_writes (reason text, noted_at timestamptz DEFAULT now()) WITH (vacuum_truncate = off);
+CREATE TABLE missed_writes (reason text) WITH (vacuum_truncate = off);
 ALTER TABLE missed_writes REPLICA IDENTITY FULL;
 -- The transaction that last folded. A crash resets this, as it empties an unlogged table.
 CREATE UNLOGGED SEQUENCE last_fold;

@@ -28,7 +28,7 @@ CREATE OR REPLACE FUNCTION visible_best(n bigint{{ parameters }}) RETURNS SETOF 
 END;
 CREATE OR REPLACE FUNCTION wilsonsql_top(n bigint{{ parameters }}) RETURNS SETOF wilsonsql_rows LANGUAGE sql STABLE BEGIN ATOMIC
   SELECT {{ shown | commas }} FROM (
-    SELECT * FROM best_items(n{{ passed }}) WHERE may_read() AND NOT row_security_active({{ sources[0].oid }})
-    UNION ALL SELECT * FROM visible_best(n{{ passed }}) WHERE may_read() AND row_security_active({{ sources[0].oid }})
+    SELECT * FROM best_items(n{{ passed }}) WHERE parts_to_read() IS NOT NULL AND NOT row_security_active({{ sources[0].oid }})
+    UNION ALL SELECT * FROM visible_best(n{{ passed }}) WHERE row_security_active({{ sources[0].oid }}) AND parts_to_read() IS NOT NULL
   ) AS t, decayed(ROW(t.*)) AS now;
 END;

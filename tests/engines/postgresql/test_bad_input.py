@@ -75,8 +75,8 @@ def test_each_missing_privilege_is_named_with_its_fix(db, cli, dump, role, comme
     name, url = role()
     for words, remedy in [
         ("only the owner of comments", f"ALTER TABLE comments OWNER TO {name}"),
-        ("CREATE SCHEMA wilsonsql AUTHORIZATION", f"CREATE SCHEMA wilsonsql AUTHORIZATION {name}"),
         ("GRANT USAGE, CREATE ON SCHEMA public", f"GRANT CREATE ON SCHEMA public TO {name}"),
+        ("CREATE SCHEMA wilsonsql AUTHORIZATION", f"CREATE SCHEMA wilsonsql AUTHORIZATION {name}"),
     ]:
         before = dump()
         outcome = cli(*CREATE, "--db", url)

@@ -75,6 +75,7 @@ def test_a_command_that_is_cut_short_while_it_waits(db, url, cli, dump, argument
 
 
 def test_an_install_that_is_cut_short_still_rebuilds_a_spoiled_index(db, url, dump):
+    wilsonsql.install(db)
     wilsonsql.create(db, best())
     sound = dump()
     db.execute(TAMPER)
@@ -88,7 +89,7 @@ def test_an_install_that_is_cut_short_still_rebuilds_a_spoiled_index(db, url, du
 
 def test_install_rebuilds_an_index_that_reaches_an_edited_function_through_another(db):
     wilsonsql.create(db, best(score="bayes"))
-    db.execute("UPDATE pg_proc SET prosrc = prosrc || ' ' WHERE proname = '_beta_solve'")
+    db.execute("UPDATE pg_proc SET prosrc = prosrc || '-- edited' WHERE proname = '_beta_solve'")
     assert "REINDEX" in wilsonsql.install(db).sql
 
 

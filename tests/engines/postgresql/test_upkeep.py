@@ -33,7 +33,7 @@ OTHER_VIEW = """CREATE OR REPLACE VIEW best WITH (security_invoker) AS
         ("ALTER VIEW best RESET (security_invoker)", "edited"),
         (OTHER_VIEW, "edited"),
         (TAMPER, "edited"),
-        ("DROP FUNCTION wilsonsql.amount(numeric)", "missing"),
+        ("DROP FUNCTION wilsonsql.votes(smallint)", "missing"),
     ],
 )
 def test_status_finds_damage_and_its_fix_mends_it(db, cli, damage, state):
@@ -136,10 +136,10 @@ def test_verify_holds_one_batch_in_memory(db):
 @pytest.mark.parametrize(
     ("comment", "words"),
     [
-        ('wilsonsql {"format": 99}', "Upgrade wilsonsql"),
+        ('wilsonsql {"format": 99}', "a later release made it"),
         ("wilsonsql {oops", "cannot be read"),
         (
-            'wilsonsql {"format": 1, "ranking": "", "checksum": "", "options": {"x": 1}}',
+            'wilsonsql {"format": 1, "ranking": "", "checksum": "", "options": {"up": 1}}',
             "cannot be read",
         ),
     ],
@@ -148,4 +148,4 @@ def test_a_declaration_that_cannot_be_read(db, cli, comment, words):
     cli(*CREATE)
     db.execute(f"COMMENT ON VIEW best IS '{comment}'")
     outcome = cli("status")
-    assert (outcome.status, words in outcome.err) == (1, True)
+    assert (outcome.status, words in outcome.out) == (1, True)

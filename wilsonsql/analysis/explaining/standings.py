@@ -203,7 +203,9 @@ class Items:
         up, down = counts
         if prior:
             # A risk of 39 gives the 1 / 40 quantile.
-            low, high = (reference.bayes_score(up, down, prior[0], prior[1], risk) for risk in (39, 1 / 39))
+            low, high = (
+                reference.bayes_score(up, down, prior[0], prior[1], risk) for risk in (39, 1 / 39)
+            )
             return low, high
         return reference.wilson_lower(up, down, self._z), reference.wilson_upper(up, down, self._z)
 

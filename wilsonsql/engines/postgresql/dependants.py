@@ -40,17 +40,13 @@ def require_unused(
     everything = [each for each in installed.objects if isinstance(each, PostgresObject)]
     ours = [each.oid for each in everything if not each.attnum]
     columns = [[c.oid for c in everything if c.attnum], [c.attnum for c in everything if c.attnum]]
+    # A tally's objects and triggers all have its hash in their names.
+    tallies = [each.name.name[-13:] for each in everything if each.kind in ("schema", "table")]
     for each in doomed:
         users = [
             name for (name,) in session.rows(_DEPENDANTS, [each.oid], each.attnum, ours, *columns)
         ]
-        # Whatever has the name of one of the ranking's parts in its own goes with that part.
-        stems = [
-            part.name.name for part in installed.parts if part.name.name.startswith("wilsonsql_")
-        ]
-        users = [
-            name for name in users if not any(stem.replace('"', '""') in name for stem in stems)
-        ]
+        users = [name for name in users if not any(tally in name for tally in tallies)]
         what = f"view {installed.name}" if each.kind == "view" else str(each)
         refusals.still_used(
             f"{reason}The {what}{f' of {each.table}' if each.attnum else ''}", users

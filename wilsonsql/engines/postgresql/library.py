@@ -8,7 +8,7 @@ from functools import cache
 from wilsonsql import resources
 
 #: What looks after tallies. Unlike the rest these are not pure, and a release may change them.
-TALLY_ROUTINES = ("_tally_schema", "_recount", "repair", "status")
+TALLY_ROUTINES = ("repair", "status")
 
 _DEFINITION = re.compile(
     r"^(?:-- (?P<before>.*)\n(?:--.*\n)*)?"

@@ -4,6 +4,7 @@ New parts are built beside the old ones. One short transaction then makes them t
 what they replaced is dropped afterwards. Every step may be run again.
 """
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -78,6 +79,20 @@ class Plan:
     def _generated(self) -> str:
         return generated(self.layout)
 
+    @cached_property
+    def _left_over(self) -> list[PostgresObject]:
+        """Under the names that they have at the end: a column gives up its name to the new one."""
+        layout, parts = self.layout, list(self.left_over or ())
+        for n, part in enumerate(parts if "column" in layout.checksums else ()):
+            if (part.kind, part.name, part.table) == (
+                "column",
+                layout.name("column"),
+                self._root.name,
+            ):
+                aside = objects.part_name(layout.label, layout.checksums["column"])
+                parts[n] = dataclasses.replace(part, name=Name(aside))
+        return parts
+
     def _stamp(self, role: str | None = None) -> Stamp:
         layout = self.layout
         if role:
@@ -104,7 +119,7 @@ class Plan:
         steps.append(self._view())
         if self.left_over is None:
             return steps + [removal.sweep(layout.label)] * self.replace
-        return steps + removal.drop_parts(self.left_over, layout.label)
+        return steps + removal.drop_parts(self._left_over, layout.label)
 
     def _check(self) -> Iterator[Step]:
         layout, ranking = self.layout, self.layout.ranking
@@ -166,16 +181,14 @@ class Plan:
     def _column(self) -> Step:
         layout, table, column = self.layout, self._root.name, self.layout.name("column").name
         aside = objects.part_name(layout.label, layout.checksums["column"])
-        is_taken = any(
-            part.name == Name(column) and part.table == table for part in self.left_over or ()
-        )
+        is_taken = any(part.name == Name(aside) for part in self._left_over)
         statement = text.render(
             "add_column",
             table=table,
             column=column,
             checksum=layout.checksums["column"],
             make_room=aside if is_taken or (self.replace and self._is_offline) else None,
-            family=PREFIX,
+            offline=self._is_offline,
             score=layout.values["score"],
             stamp=text.stamp_literal(self._stamp("column")),
         )
@@ -215,7 +228,7 @@ class Plan:
 
     def _view(self) -> Step:
         layout, ranking, view = self.layout, self.layout.ranking, self.layout.target
-        comments = removal.retiring(self.left_over or (), layout.label)
+        comments = removal.retiring(self._left_over, layout.label)
         for role in layout.checksums:
             kept, stamp = layout.kept.get(role), self._stamp(role)
             if role in layout.index_roles:
@@ -263,7 +276,8 @@ class Plan:
 
 
 def fill(layout: PostgresLayout, *, only_if_stale: bool) -> Step:
-    statement = text.render("tally/fill", home=layout.tally.home, only_if_stale=only_if_stale)
+    options = f"{'only_if_stale => true, ' * only_if_stale}timeout => '250ms', patience => '60s'"
+    statement = f"CALL wilsonsql.repair({layout.tally.home},\n  {options})"
     title = "Put the triggers in place, then count the rows; reads and writes go on"
     busiest = layout.table_name("votes" if layout.ranking.votes else "table")
     return Step(title, (statement,), transactional=False, locks=busiest.sql)

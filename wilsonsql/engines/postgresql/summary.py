@@ -3,40 +3,34 @@
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.syntax.names import spell
 
+_BACKUPS = "needs pg_read_all_data, or else USAGE on the tally's schema and SELECT on all in it."
+
 
 def of(layout: PostgresLayout) -> list[str]:
     ranking, table = layout.ranking, layout.ranking.table_name
-    tables = " and ".join(dict.fromkeys(map(str, ranking.tables.values())))
     view = f"Makes the view {ranking.view_name}, which ranks {table} by the {ranking.method.name} score"
-    functions = "the functions that they call, in schema wilsonsql."
-    swap = "A view that it replaces is locked for a moment."
+    functions = "the functions that they need, in schema wilsonsql."
     if ranking.tallied:
+        tables = " and ".join(dict.fromkeys(map(str, ranking.tables.values())))
         top = f"the function {spell(ranking.top_function)}; " * bool(ranking.half_life)
         return [
             f"{view}; {top}a tally in a private schema; triggers on {tables}; and {functions}",
-            f"Locks: SHARE ROW EXCLUSIVE on {tables}, one at a time, to add the triggers. Writes wait "
-            f"for a moment at most, and go on while the votes are counted. {swap}",
-            "Rights: the functions marked SECURITY DEFINER run as the role that runs this. They write "
-            "only to the private schema. A reader of the view must be able to read its sources.",
-            f"Backups: {_BACKUPS}",
+            "Locks: SHARE ROW EXCLUSIVE on each of those tables in turn, for a moment, to add its "
+            "triggers. Reads and writes go on while the rows are counted.",
+            "Rights: the SECURITY DEFINER functions run with the rights of the role that runs this, "
+            f"and write only to the tally. A role that takes backups {_BACKUPS}",
         ]
-    locks = f"Locks: SHARE UPDATE EXCLUSIVE on {table}. Reads and writes go on."
+    locks = f"SHARE UPDATE EXCLUSIVE on {table} while the index is built. Reads and writes go on."
     made = f"an index on {table}"
     if column := ranking.score_column:
         made = f"the generated column {spell(column)} and two indexes on {table}"
-        locks = f"Locks: ACCESS EXCLUSIVE on {table} while it is rewritten. Reads and writes wait."
+        locks = f"ACCESS EXCLUSIVE on {table} while it is rewritten. Reads and writes wait."
     return [
         f"{view}; {made}; and {functions}",
-        f"{locks} {swap}",
+        f"Locks: {locks}",
         "Rights: nothing runs with the owner's rights. The view reads as its reader.",
     ]
 
 
-_BACKUPS = (
-    "a role that runs pg_dump needs pg_read_all_data, or USAGE on the tally's private schema and "
-    "SELECT on its tables and sequences."
-)
-
-
 def backup_note(layout: PostgresLayout) -> str:
-    return f"Note: for backups, {_BACKUPS} The schema is {layout.name('tally')}."
+    return f"Note: a role that takes backups {_BACKUPS} That schema is {layout.name('tally')}."

@@ -13,7 +13,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from wilsonsql.engines.postgresql import objects, text, viewdefs
+from wilsonsql.engines.postgresql import library, objects, text, viewdefs
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.errors import UsageError
 from wilsonsql.options import OPTIONS, Role, field_of, flag
@@ -31,10 +31,8 @@ _TAKEN = re.compile(
 )
 
 # A plan that is cached while a table is small must stay fit for when it is large.
-_BY_INDEX = (
-    "\nSET jit = off SET enable_seqscan = off SET enable_bitmapscan = off"
-    "\nSET enable_hashjoin = off SET enable_mergejoin = off"
-)
+_BY_INDEX = "SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off"
+_BY_LOOPS = "\nSET enable_hashjoin = off SET enable_mergejoin = off"
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ class TallySource:
     def grouped(self) -> list[str]:
         return [name for name in self.outputs if name not in self.summed]
 
-    def call(self, sign: int, row: str) -> str:
+    def call(self, sign: int | str, row: str) -> str:
         return f"{self.word}_row({sign}, {', '.join(f'{row}.{name}' for name in self.reads)})"
 
 
@@ -178,7 +176,25 @@ class Tally:
             source = dataclasses.replace(ranking.source, inputs=inputs)
         arguments = {name: column(name) for name in ranking.row_arguments}
         nodes = layout.scored(source or ranking.source, arguments)
-        return {name: layout.sql(n) for name, n in nodes.items() if name not in layout.own_order}
+        scored = {name: layout.sql(n) for name, n in nodes.items() if name not in layout.own_order}
+        if not self._own_scores:
+            return scored
+        function = f"wilsonsql.{ranking.method.function}("
+        plain = {name: re.sub(r"wilsonsql\.votes\((\w+)\)", r"\1", v) for name, v in scored.items()}
+        return plain | {"score": plain["score"].replace(function, "score_of(")}
+
+    @cached_property
+    def _own_scores(self) -> list[library.Function]:
+        """Plain counts of votes need no cleaning, and only the library's overload for bigint."""
+        ranking = self.layout.ranking
+        if self.counts != ["up", "down"] or ranking.weight or self.half_life:
+            return []
+        name = ranking.method.function
+        return [
+            dataclasses.replace(f, sql=f.sql.replace(f"wilsonsql.{name}(", "score_of(", 1))
+            for f in library.named([name])
+            if f.name == name and f.arguments[0][1] == "bigint"
+        ]
 
     @cached_property
     def _derived(self) -> dict[str, str]:
@@ -231,6 +247,7 @@ class Tally:
             "sources": list(sources.values()),
             "guarded": [] if ranking.show_totals else list(sources.values())[1:],
             "sign": self.sign,
+            "own_scores": self._own_scores,
             "keys": keys,
             "item_columns": list(self._copies),
             "copies": list(self._copies)[len(keys) :],
@@ -252,7 +269,7 @@ class Tally:
             "is_kept": " OR ".join(["is_ranked", *is_kept, *["future_votes IS NOT NULL"] * decays]),
             "shown": list(shown.values()),
             "item_name": ranking.vote_rows.item[0] if ranking.vote_rows else "",
-            "by_index": _BY_INDEX,
+            "by_index": _BY_INDEX + _BY_LOOPS * bool(prior_values),
             "decays": decays,
             "now": f"{layout.now} / {self.half_life!r}",
             "live": live,
@@ -283,7 +300,7 @@ class Tally:
         if layout.target.schema:
             return text.literal(layout.name("tally").name)
         seed = f"convert_to(current_schema() || '{layout.checksums['tally']}', 'UTF8')"
-        return f"'{objects.schema_stem(layout.label)}' || left(encode(sha256({seed}), 'hex'), 12)"
+        return f"'{objects.schema_stem(layout.label)}'\n    || left(encode(sha256({seed}), 'hex'), 12)"
 
     def require_free_names(self) -> None:
         """A script finds a table by the search path, on which the private schema comes first."""
@@ -320,6 +337,8 @@ class Tally:
         for name in ranking.identity_columns:
             values[name] = f"tally.{layout.quote(self._own(name))}"
         values |= dict.fromkeys(filter(None, [ranking.score_column]), "tally.score")
+        if not (ranking.extra_columns or layout.aliases) and all(v == f"tally.{layout.quote(n)}" for n, v in values.items()):
+            return f"SELECT {', '.join(map(layout.quote, values))} FROM {rows} AS tally"
         join = ""
         if ranking.extra_columns:
             read = {f"key_{n}": column(name) for n, name in enumerate(ranking.key_columns, 1)}

@@ -104,11 +104,9 @@ def patience(locks: Locks) -> str:
 
 
 def with_locks(sql: str, locks: Locks) -> str:
-    """Changes the settings that `sql/postgresql/locks.sql` declares."""
-    settings = (
-        f"  timeout text := {_duration(locks.timeout)};\n  patience text := {patience(locks)};"
-    )
-    return sql.replace("  timeout text := '250ms';\n  patience text := '60s';", settings, 1)
+    """Changes the two settings that `sql/postgresql/locks.sql` declares, or that a repair takes."""
+    pattern = r"(timeout (?:text :=|=>) )'250ms'([;,]\s+patience (?:text :=|=>) )'60s'"
+    return re.sub(pattern, rf"\g<1>{_duration(locks.timeout)}\g<2>{patience(locks)}", sql)
 
 
 def render(template: str, /, **values: Any) -> str:

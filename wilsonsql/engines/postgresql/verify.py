@@ -38,7 +38,9 @@ def index_faults(
     scan = f"SELECT * FROM {pages.layout.view} ORDER BY {keys}"
     for setting in ("enable_sort", "enable_incremental_sort"):
         session.set(setting, "off")
-    if _sorts(session.value(f"EXPLAIN (FORMAT JSON) {scan}")[0]["Plan"]):
+    # A tally's view sorts the backlog, and `status` looks after its index.
+    explained = session.value(f"EXPLAIN (FORMAT JSON) {scan}")[0]["Plan"]
+    if not pages.layout.ranking.tallied and _sorts(explained):
         yield "no index serves the order, so every page sorts the table"
         return
     same_parent = "".join(f"{p} IS NOT DISTINCT FROM lag({p}) OVER () AND " for p in parents)
@@ -52,13 +54,4 @@ def index_faults(
 
 
 def _sorts(plan: dict[str, Any]) -> bool:
-    """Of the parts that a tally's view merges, only the first is the tally itself."""
-    children = [
-        c
-        for c in plan.get("Plans", ())
-        if c["Parent Relationship"] in ("Outer", "Member", "Subquery")
-    ]
-    is_tally = any(
-        child["Node Type"] == "Function Scan" for c in children for child in c.get("Plans", ())
-    )
-    return "Sort" in plan["Node Type"] or any(map(_sorts, children[:1] if is_tally else children))
+    return "Sort" in plan["Node Type"] or any(map(_sorts, plan.get("Plans", ())))

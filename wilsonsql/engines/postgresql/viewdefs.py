@@ -4,13 +4,11 @@ import re
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from wilsonsql.syntax import names
-
+_NAME = r'(?:U&)?"(?:[^"]|"")*+"|[^\W\d][\w$]*+'
 _TYPE = (
-    r'(?:(?:\w+|"(?:[^"]|"")*")\.)?(?:double precision|character varying|bit varying|\w+|"(?:[^"]|"")*")'
+    rf"(?:(?:{_NAME})\.)?(?:double precision|character varying|bit varying|{_NAME})"
     r"(?:\([\d, ]*\))?(?: with(?:out)? time zone)?(?:\[\])*"
 )
-_NAME = r'(?:U&)?"(?:[^"]|"")*"|[^\W\d][\w$]*'
 # A server's version, its search path and a dump change the casts, the qualifiers, the aliases and
 # the brackets, so none of those is a token.
 _TOKEN = re.compile(
@@ -32,25 +30,28 @@ def in_order(columns: Collection[str], sql: str) -> list[str]:
     return list(dict.fromkeys([*(name for name in found if name in columns), *columns]))
 
 
-def _tokens(sql: str, *, numbered: bool) -> Iterator[str]:
-    seen: dict[str, int] = {}
-    is_table = False
+def _tokens(sql: str) -> Iterator[str]:
     for match in _TOKEN.finditer(sql):
-        name = match["name"]
-        if name and numbered and not re.fullmatch(r"[A-Z_]+|true|false", name):
-            # A table's alias comes and goes with the names that it would clash with.
-            yield from () if is_table else [f"#{seen.setdefault(name, len(seen))}"]
-            continue
-        is_table = bool(
-            numbered and match[0] == "FROM" and sql[match.start() - 2 : match.start()] == "  "
-        )
         if match.lastgroup:
-            yield match[0].strip("'") if match["string"] else names.fold(match[0])
+            yield match[0].strip("'") if match["string"] else match[0]
+
+
+def _anonymous(sql: str) -> list[str]:
+    """The tokens, with a number for each name. A table's name and alias are left out."""
+    seen: dict[str, int] = {}
+    tokens, is_table = [], False
+    for match in (match for match in _TOKEN.finditer(sql) if match.lastgroup):
+        if not match["name"] or re.fullmatch(r"[A-Z_]+|true|false", match[0]):
+            tokens.extend(_tokens(match[0]))
+            is_table = sql.endswith("  FROM", 0, match.end())
+        elif not is_table:
+            tokens.append(f"#{seen.setdefault(match[0], len(seen))}")
+    return tokens
 
 
 def is_alike(before: str, now: str) -> bool:
     """Whether two printings are of one query, though tables and columns may have been renamed."""
-    old, new = (list(_tokens(sql, numbered=True)) for sql in (before, now))
+    old, new = _anonymous(before), _anonymous(now)
     return len(old) == len(new) and all(map(_is_same, old, new))
 
 
@@ -67,5 +68,5 @@ def _is_same(old: str, new: str) -> bool:
 
 
 def contains(query: str, expression: str) -> bool:
-    whole, part = (" ".join(_tokens(sql, numbered=False)) for sql in (query, expression))
+    whole, part = (" ".join(_tokens(sql)) for sql in (query, expression))
     return f" {part} ," in whole
