@@ -2306,7 +2306,7 @@ DECLARE
   routine record;
 BEGIN
   PERFORM pg_advisory_xact_lock(hashtext('wilsonsql library'));
-  IF to_regnamespace('wilsonsql') IS NULL THEN
+  IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'wilsonsql') THEN
     CREATE SCHEMA wilsonsql;
     COMMENT ON SCHEMA wilsonsql IS 'wilsonsql: Functions that rank rows by their votes.';
     GRANT USAGE ON SCHEMA wilsonsql TO PUBLIC;

@@ -1,3 +1,4 @@
+import re
 import time
 
 import psycopg
@@ -30,6 +31,8 @@ def plan(db, sql, *parameters):
 
 def reads_index(db, sql, *parameters):
     text = plan(db, sql, *parameters)
+    if "Function Scan on changed_items" in text:  # a tally's index, merged with its backlog
+        return "Merge Append" in text and re.search(r"Index Scan using \w+ on tally", text)
     return (
         "Index" in text and "Sort  " not in text and "Sort (" not in text and "Seq Scan" not in text
     )
@@ -39,6 +42,20 @@ def our_indexes(db):
     return column(
         db, "SELECT relname FROM pg_class WHERE relname ~ '^wilsonsql_' AND relkind IN ('i', 'I')"
     )
+
+
+def home(db, name="best"):
+    """The private schema of a ranking."""
+    return value(db, "SELECT tally_schema::text FROM wilsonsql.status() WHERE ranking = $1", name)
+
+
+def states(db):
+    return [ranking.state for ranking in wilsonsql.status(db).rankings]
+
+
+def run_steps(db, steps):
+    for statement in (statement for step in steps for statement in step.statements):
+        db.execute(statement)
 
 
 def wait_until(condition):

@@ -1,4 +1,5 @@
-{# Whether the tally can be trusted, and how to make it so. #}
+{# Whether the tally can be trusted, and how to make it so. With ROWS above 1 on changed_items, the
+   planner sorts a page that it takes to be short, such as one among many ties, and does not merge. #}
 -- Why the tally cannot be trusted, or NULL. Every read asks, so the usual case is settled first.
 CREATE OR REPLACE FUNCTION why_stale() RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
@@ -39,7 +40,11 @@ BEGIN
     FROM wanted_triggers WHERE NOT is_armed UNION ALL
     SELECT tgrelid, format('DROP TRIGGER %I ON %s', tgname, tgrelid::regclass)
     FROM pg_trigger WHERE starts_with(tgname, 'wilsonsql' || right(current_schema(), 13))
-      AND (tgrelid, tgname) NOT IN (SELECT relid, name FROM wanted_triggers){{ " UNION ALL" if not decays }}
+      AND (tgrelid, tgname) NOT IN (SELECT relid, name FROM wanted_triggers) UNION ALL
+    SELECT tgrelid, format('ALTER TABLE %I.%s ENABLE %s TRIGGER %I', current_schema(),
+      tgrelid::regclass, CASE tgname WHEN 'ignore_changes' THEN 'REPLICA' ELSE 'ALWAYS' END, tgname)
+    FROM pg_trigger WHERE tgfoid IN ('ignore_row'::regproc, 'fold_at_commit'::regproc)
+      AND tgenabled IN ('O', 'D'){{ " UNION ALL" if not decays }}
 {% if not decays %}
     SELECT 'tally'::regclass, format('ALTER TABLE %I.tally ENABLE ROW LEVEL SECURITY',
       current_schema()) WHERE lacks_row_security()
@@ -55,7 +60,7 @@ BEGIN
   RETURN QUERY SELECT {{ keys | commas("b.{0}") }} FROM backlog AS b{{ " UNION ALL TABLE items_of_changed_priors" if priors }};
 END $$;
 CREATE OR REPLACE FUNCTION changed_items() RETURNS SETOF tally
-LANGUAGE plpgsql STABLE ROWS 16 SECURITY DEFINER SET search_path FROM CURRENT
+LANGUAGE plpgsql STABLE ROWS 1 SECURITY DEFINER SET search_path FROM CURRENT
 {{ by_index }} AS $$
 BEGIN
   IF EXISTS (SELECT FROM backlog{{ " UNION ALL SELECT FROM prior_rows WHERE is_new" if priors }}) THEN

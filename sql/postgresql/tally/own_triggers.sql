@@ -8,16 +8,13 @@ WHEN (NEW.is_new) EXECUTE FUNCTION fold_at_commit();
 {% endif %}
 CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON missed_writes INITIALLY DEFERRED FOR EACH ROW
 WHEN (NEW.reason = 'A table was truncated.') EXECUTE FUNCTION fold_at_commit();
-{% for table in own_tables + ["missed_writes"] if table != "tally" %}
-ALTER TABLE {{ table }} ENABLE ALWAYS TRIGGER fold;
-{% endfor %}
 -- A restore or a subscription may bring these tables' rows, but it brings the votes too.
 EXECUTE (
   SELECT string_agg(format('CREATE TRIGGER %1$s BEFORE %2$s ON %3$s FOR EACH ROW '
-    'WHEN (current_schema() IS DISTINCT FROM %4$L) EXECUTE FUNCTION ignore_row(); '
-    'ALTER TABLE %3$s ENABLE %5$s TRIGGER %1$s;', name, event, own, home, mode), '')
-  FROM unnest(ARRAY[{{ own_tables | commas("'{0}'") }}]) AS own, (VALUES ('ignore_inserts', 'INSERT', 'ALWAYS'),
-    ('ignore_changes', 'UPDATE OR DELETE', 'REPLICA')) AS t (name, event, mode));
+    'WHEN (current_schema() IS DISTINCT FROM %4$L) EXECUTE FUNCTION ignore_row();',
+    name, event, own, home), '')
+  FROM unnest(ARRAY[{{ own_tables | commas("'{0}'") }}]) AS own, (VALUES ('ignore_inserts', 'INSERT'),
+    ('ignore_changes', 'UPDATE OR DELETE')) AS t (name, event));
 {% if not decays %}
 CREATE POLICY readers ON tally FOR SELECT
 USING (NOT row_security_active({{ sources[0].oid }}) OR is_visible({{ keys | commas }}));

@@ -20,8 +20,8 @@ CREATE OR REPLACE FUNCTION note_{{ source.word }}s() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
   BEGIN
-    PERFORM FROM {{ source.call(0, "NEW") }};
-  EXCEPTION WHEN syntax_error_or_access_rule_violation THEN  -- A column has been renamed.
+    PERFORM {{ source.reads | commas("NEW.{0}") }} WHERE true OR EXISTS (SELECT FROM {{ source.call(0, "NEW") }});
+  EXCEPTION WHEN syntax_error_or_access_rule_violation THEN  -- That shows a renamed column.
     EXECUTE by_new_names(TG_RELID, TG_LEVEL, TG_OP, '{{ source.word }}', {{ literal(source.reads | commas("r.{0}")) }},
       {{ literal(source.backlog ~ " (" ~ source.outputs | list | commas ~ ")") }}) USING NEW, OLD;
     RETURN NULL;

@@ -5,7 +5,7 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import AUTHORS, DECAY, EVERY_OPTION, faults, fetch, value, voted
+from support import AUTHORS, DECAY, EVERY_OPTION, faults, fetch, home, value, voted
 
 import wilsonsql
 from wilsonsql import UsageError
@@ -68,8 +68,22 @@ def test_scores_move_with_no_write_and_a_future_vote_decays_once_due(db):
             vote(db, voter, "now()", value=-1)
             db.execute(f"DELETE FROM votes WHERE post_id = 45 AND voter = {voter}")
     assert seen == sorted(seen, reverse=True)
-    tally = value(db, "SELECT tablename FROM pg_policies")
-    assert value(db, f"SELECT ahead FROM {tally} WHERE key_1 = 45") is None
+    db.execute(f"SELECT set_config('search_path', '{home(db)}', false), {home(db)}.fold(NULL)")
+    assert value(db, "SELECT future_votes FROM tally WHERE id = 45") is None
+
+
+@pytest.mark.parametrize("folds", [False, True])
+def test_a_huge_weight_that_comes_and_goes_leaves_nothing(db, folds):
+    wilsonsql.create(db, voted(weight="weight", **DECAY))
+    for write in [
+        "INSERT INTO votes (post_id, voter, value, weight) VALUES (45, 1, 1, 1e15), (45, 2, 1, 0.25)",
+        "DELETE FROM votes WHERE weight = 1e15",
+        "INSERT INTO votes (post_id, voter, value, weight) VALUES (45, 3, 1, 1)",
+    ]:
+        db.execute(write)
+        if folds:
+            db.execute(f"SET LOCAL search_path = {home(db)}; SELECT fold(NULL)")
+    assert value(db, UP) == pytest.approx(1.25, rel=1e-6)
 
 
 @pytest.mark.parametrize("type_", ["timestamptz", "timestamp", "date"])
@@ -121,6 +135,7 @@ def test_top_is_exactly_the_views_first_rows(db, options, age):
     db.execute(CROWD.format(age=age))
     ranking = voted(**DECAY, **options)
     wilsonsql.create(db, ranking)
+    db.execute("UPDATE votes SET value = -value WHERE post_id IN (300, 301) AND voter < 5")
     order = f"{'pinned DESC, ' * ('first' in options)}score DESC, tiebreak DESC, id DESC"
     argument, where = (", 1", "WHERE board = 1") if ranking.within else ("", "")
     with db.transaction():
@@ -134,7 +149,7 @@ def test_top_reads_a_small_part_of_the_tally(db, options):
     db.execute(CROWD.format(age=0))
     wilsonsql.create(db, voted(**DECAY, **options))
     read = """SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables
-              WHERE relname = (SELECT tablename FROM pg_policies)"""
+              WHERE relname = 'tally'"""
     with db.transaction():
         before = value(db, read)
         assert len(wilsonsql.top(db, "best", 5)) == 5

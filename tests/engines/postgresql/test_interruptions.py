@@ -54,6 +54,7 @@ def held_up(db, url, lock, arguments):
     ],
 )
 def test_a_command_that_is_cut_short_while_it_waits(db, url, cli, dump, arguments, lock, blow):
+    wilsonsql.install(db)
     wilsonsql.create(db, best())
     before = dump()
     assert cli(*arguments).status == 0

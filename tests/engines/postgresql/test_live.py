@@ -8,13 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-from support import CREATE, best, column, our_indexes, value, wait_until
+from support import CREATE, best, column, our_indexes, run_steps, value, wait_until
 
 import wilsonsql
 from wilsonsql import DatabaseError, Locks
-from wilsonsql.engines.postgresql.runner import Runner
-from wilsonsql.engines.postgresql.session import Session
-from wilsonsql.lifecycle.results import silent
 
 pytestmark = pytest.mark.usefixtures("comments")
 
@@ -121,7 +118,7 @@ def test_stopping_after_any_step_is_safe_and_a_second_run_finishes(db, dump, rep
     finished = dump()
     for count in range(1, len(steps)):
         reset()
-        Runner(Session(db), Locks(), silent).run(steps[:count])
+        run_steps(db, steps[:count])
         db.execute(VOTE.format(2))
         assert not replacing or value(db, "SELECT count(*) FROM best") == 3000
         wilsonsql.create(db, wanted, replace=True)

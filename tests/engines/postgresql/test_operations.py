@@ -9,12 +9,12 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from support import AUTHORS, DECAY, best, faults, fetch, value, voted, wait_until
+from support import AUTHORS, DECAY, best, column, faults, fetch, states, value, voted, wait_until
 
 import wilsonsql
 from wilsonsql import DatabaseError, resources
 from wilsonsql.demo.server import embedded
-from wilsonsql.engines.postgresql import library
+from wilsonsql.engines.postgresql import functions, library
 
 RANKINGS = [
     best(column="ci", score="bayes", risk=2),
@@ -62,6 +62,10 @@ def test_dump_and_restore(db, other_db, server, url, client, psql, tmp_path, pas
             client(
                 "pg_restore", "--exit-on-error", *options, f"--dbname={target}", f"{tmp_path}/dump"
             )
+    if "--disable-triggers" in (passes or [[]])[-1]:
+        assert fetch(other_db, CONTENTS) == fetch(db, CONTENTS)
+        assert states(other_db) == ["sound", "stale", "stale"]
+        wilsonsql.repair(other_db)
     assert_whole(other_db, db)
 
 
@@ -112,6 +116,14 @@ def test_a_subscriber_has_right_scores(db, other_db, server, url, client, psql, 
             db.execute(f"{write}; UPDATE comments SET positive = positive + 1 WHERE id = 1")
             wait_until(lambda: fetch(other_db, CONTENTS) == fetch(db, CONTENTS))
             assert faults(other_db) == []
+        for table in column(other_db, "SELECT DISTINCT tgrelid::regclass::text FROM pg_trigger"):
+            other_db.execute(f"ALTER TABLE {table} ENABLE TRIGGER ALL")
+        for voter, repair in enumerate((lambda _: None, wilsonsql.repair), 2):
+            repair(other_db)
+            db.execute(f"INSERT INTO votes VALUES (10, {voter}, 1)")
+            wait_until(lambda: fetch(other_db, CONTENTS) == fetch(db, CONTENTS))
+        other_db.execute("INSERT INTO votes VALUES (10, 99, 1)")
+        assert faults(other_db) == []
     finally:
         other_db.execute(f"DROP SUBSCRIPTION {slot}")
 
@@ -139,9 +151,9 @@ def test_amcheck(db):
     )
     checked = fetch(
         db,
-        "SELECT bt_index_parent_check(oid, true) FROM pg_class WHERE relkind = 'i' AND relname ~ '^wilsonsql_'",
+        "SELECT bt_index_parent_check(oid, true) FROM pg_class WHERE relkind = 'i' AND oid::regclass::text ~ '^wilsonsql_'",
     )
-    assert len(checked) == 9
+    assert len(checked) == 12
 
 
 def test_through_pgbouncer_in_transaction_mode(db, server, comments, forum, dump):
@@ -187,10 +199,8 @@ def next_version(tmp_path, monkeypatch):
 
     def release():
         folder = shutil.copytree(resources.MIGRATIONS, tmp_path / "migrations")
-        seven = "CREATE FUNCTION wilsonsql.seven()\nRETURNS integer LANGUAGE sql AS $$ SELECT 7 $$;"
-        (folder / "9999_seven.sql").write_text(
-            library.next_migration([library.Function.parse(seven, "7.")])
-        )
+        seven = "-- 7.\nCREATE FUNCTION wilsonsql.seven()\nRETURNS integer LANGUAGE sql\nRETURN 7;"
+        (folder / "9999_seven.sql").write_text(functions.next_migration(library.parse(seven)))
         monkeypatch.setattr(resources, "MIGRATIONS", folder)
         forget()
 
@@ -206,11 +216,12 @@ def test_the_library_upgrades_and_the_older_release_then_refuses_it(
     db, url, comments, cli, psql, next_version
 ):
     frozen = wilsonsql.create(None, best("frozen", key="id"), dry_run=True).sql
+    wilsonsql.install(db)
     wilsonsql.create(db, best())
     next_version()
     outcome = cli("status")
     assert (outcome.status, "library is out of date" in outcome.out) == (1, True)
-    assert cli("install").status == 0
+    assert cli("upgrade").status == 0
     psql(frozen)
     assert (value(db, "SELECT wilsonsql.seven()"), faults(db)) == (7, [])
     older = subprocess.run(

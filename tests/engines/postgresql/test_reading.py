@@ -9,7 +9,7 @@ from support import CREATE, best, column, fetch, plan, reads_index, value
 
 import wilsonsql
 from wilsonsql import Ranking, reference
-from wilsonsql.engines.postgresql.session import Session
+from wilsonsql.engines.postgresql.connection import Connection
 
 RAW = "SELECT id FROM comments ORDER BY wilsonsql.wilson_lower(positive, negative) DESC LIMIT 20"
 
@@ -149,7 +149,7 @@ def test_steam_end_to_end(db, cli, shared_data):
 
 
 def test_other_rankings_cost_a_command_no_queries(db, comments, monkeypatch):
-    sent, execute = [], Session.execute
+    sent, execute = [], Connection.execute
 
     def counted(session, sql, *parameters, **options):
         sent.append(sql)
@@ -162,7 +162,7 @@ def test_other_rankings_cost_a_command_no_queries(db, comments, monkeypatch):
         wilsonsql.drop(db, "best")
         return len(sent)
 
-    monkeypatch.setattr(Session, "execute", counted)
+    monkeypatch.setattr(Connection, "execute", counted)
     wilsonsql.install(db)
     alone = queries()
     for name in ("best_2", "second_best"):

@@ -12,6 +12,7 @@ from support import (
     column,
     faults,
     fetch,
+    home,
     reads_index,
     value,
     voted,
@@ -110,9 +111,25 @@ def test_every_score_ranks_every_item_from_an_index(db, score):
         "INSERT INTO posts (id, board) SELECT n, 1 FROM generate_series(100, 3000) AS n; ANALYZE"
     )
     assert reads_index(db, queries.first_page, 1)
-    assert reads_index(db, queries.next_page, 1, 0.5, 0, 7)
+    last = wilsonsql.top(db, "best", 5, within=[1])[-1]
+    assert reads_index(db, queries.next_page, 1, last["score"], last["tiebreak"], last["id"])
     assert value(db, "SELECT count(*) FROM best") == value(db, "SELECT count(*) FROM posts")
     assert faults(db) == []
+
+
+@pytest.mark.parametrize("within", [(), "board"])
+def test_a_page_anywhere_reads_only_its_own_rows(db, within):
+    """The planner takes a cursor among many ties to have few rows after it."""
+    db.execute("""
+        INSERT INTO posts (id, board) SELECT n, n % 2 FROM generate_series(100, 20000) AS n;
+        INSERT INTO votes SELECT n, v, 1 FROM generate_series(100, 900) n, generate_series(1, n % 30) v""")
+    queries = wilsonsql.create(db, voted(within=within)).queries
+    read = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'tally'"
+    for score in column(db, "SELECT DISTINCT score FROM best"):
+        with db.transaction():
+            before = value(db, read)
+            fetch(db, queries.next_page, *[1] * bool(within), score, 0, 15000)
+            assert value(db, read) - before < 100, score
 
 
 def test_counts_by_hand(db):
@@ -148,74 +165,45 @@ def test_cascades(db):
     ]:
         db.execute(write)
         assert faults(db) == [], write
-    tally = value(db, "SELECT tablename FROM pg_policies")
-    assert value(db, f"SELECT count(*) FROM {tally}") == 0
-
-
-def test_writes_straight_to_a_partition_even_a_later_one(db):
-    db.execute(PARTITION)
-    wilsonsql.create(db, voted())
-    db.execute("""
-        CREATE TABLE later (created_at timestamptz, spam boolean, weight float8, stars int, value int,
-                            voter int, post_id bigint);
-        ALTER TABLE votes ATTACH PARTITION later FOR VALUES FROM (1000) TO (2000)""")
-    with db.transaction():
-        db.execute("INSERT INTO early VALUES (45, 1, 1), (45, 2, 1)")
-        db.execute("INSERT INTO later (post_id, voter, value) VALUES (45, 1000, -1), (45, 1001, 1)")
-        assert counts(db, 45) == (3, 1)
-    db.execute("UPDATE votes SET voter = 1500 WHERE post_id = 45 AND voter = 1; TRUNCATE early")
-    assert counts(db, 45) == (2, 1)
-    assert faults(db) == []
-    db.execute("ALTER TABLE votes DETACH PARTITION late")
-    assert faults(db)
-    assert wilsonsql.verify(db, repair=True)[0].faults == []
-    db.execute("TRUNCATE later; DELETE FROM late")
-    assert counts(db, 45) == (0, 0)
+    assert value(db, f"SELECT count(*) FROM {home(db)}.tally") == 0
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_verify_finds_what_triggers_missed_and_repair_mends_it(db, cli, kind):
+def test_writes_in_a_replicas_role_are_counted(db, kind):
     wilsonsql.create(db, KINDS[kind])
     db.execute("SET session_replication_role = replica")
-    for write in WRITES[:22]:
+    for write in WRITES:
         db.execute(write)
-    db.execute("RESET session_replication_role")
-    outcome = cli("verify")
-    assert (outcome.status, "verify best --repair" in outcome.out) == (1, True)
-    assert cli("verify", "best", "--repair").status == 0
-
-
-def test_verify_finds_drift_in_an_item_that_is_hidden(db):
-    wilsonsql.create(db, voted(where="NOT hidden"))
-    db.execute("SET session_replication_role = replica; DELETE FROM votes WHERE post_id = 10")
-    assert "does not show" in faults(db)[0]
+        assert faults(db) == [], write
 
 
 @pytest.mark.parametrize(
     ("damage", "state"),
     [
-        ("ALTER TABLE votes DISABLE TRIGGER USER; DELETE FROM votes WHERE voter = 1", "disabled"),
-        ("DROP TRIGGER {tally}_item_upd ON posts", "missing"),
-        ("DROP INDEX {tally}_order", "missing"),
+        ("ALTER TABLE votes DISABLE TRIGGER USER; DELETE FROM votes WHERE voter = 1", "stale"),
+        ("DROP TRIGGER wilsonsql{hash}_items_update ON posts", "stale"),
+        ("DROP INDEX {home}.tally_decay_key_id_idx", "missing"),
         ("DROP FUNCTION best_top", "missing"),
-        ("DROP FUNCTION {tally}_shown", "missing"),
+        ("DROP FUNCTION {home}.fold", "missing"),
+        ("DROP PROCEDURE wilsonsql.repair", "missing"),
         ("DROP VIEW best CASCADE", "missing"),
-        ("DROP POLICY readers ON {tally}", "edited"),
-        ("GRANT SELECT ON best TO PUBLIC; REVOKE SELECT ON {tally}_rows FROM PUBLIC", "missing"),
+        ("UPDATE pg_proc SET prosrc = 'BEGIN RETURN NULL; END' WHERE proname = 'note_votes'", "edited"),
+        ("ALTER FUNCTION {home}.note_votes RESET search_path", "edited"),
         (
-            "UPDATE pg_proc SET prosrc = 'BEGIN RETURN NULL; END' WHERE proname = '{tally}_on_vote'",
+            "CREATE OR REPLACE FUNCTION best_top(n bigint) RETURNS SETOF best LANGUAGE sql AS 'TABLE best'",
             "edited",
         ),
+        ("CREATE OR REPLACE VIEW best WITH (security_invoker) AS TABLE {home}.wilsonsql_rows LIMIT 9", "edited"),
     ],
 )
 def test_status_finds_damage_and_its_fix_mends_it(db, cli, damage, state):
     wilsonsql.create(db, voted(**DECAY))
-    db.execute(damage.format(tally=value(db, "SELECT tablename FROM pg_policies")))
+    db.execute(damage.format(home=home(db), hash=home(db)[-13:]))
     [entry] = json.loads(cli("status", "--format", "json").out)
     assert entry["state"] == state
     assert cli(*shlex.split(entry["fixes"][0])[1:]).status == 0
     assert faults(db) == []
-    assert len(column(db, "SELECT 1 FROM pg_policies")) == 1
+    assert len(column(db, "SELECT 1 FROM pg_namespace WHERE nspname ^@ 'wilsonsql_'")) == 1
 
 
 def test_renaming_and_altering_the_tables_fails_no_vote(db):
@@ -332,7 +320,7 @@ DIRECTED = (*VOTES, "--up-when", "value > 0", "--down-when", "value < 0")
         ),
         ([*DIRECTED, "--item", "spam"], 1, ["--item", "type"]),
         ([*DIRECTED, "--item", "voter"], 2, ["does not match the key"]),
-        ([*DIRECTED, "--key", "title"], 1, ["CREATE UNIQUE INDEX CONCURRENTLY"]),
+        ([*DIRECTED, "--key", "likes"], 1, ["CREATE UNIQUE INDEX CONCURRENTLY"]),
         ([*DIRECTED, "--votes-where", "created_at < now()"], 2, ["not immutable"]),
         ([*DIRECTED, "--half-life", "7d"], 2, ["--at created_at"]),
         ([*DIRECTED, "--at", "created_at"], 2, ["--half-life"]),
@@ -425,7 +413,7 @@ def test_a_write_reads_only_its_own_rows_whatever_plans_were_cached(db, kind):
     db.execute("TRUNCATE posts, votes; CREATE INDEX ON posts (author_id)")
     wilsonsql.create(db, KINDS[kind])
     read = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
-              WHERE relname ~ '^(wilsonsql_|posts)'"""
+              WHERE relname ~ '^(tally|backlog|prior_rows|posts)'"""
 
     def write(n):
         db.execute(f"""
@@ -486,10 +474,6 @@ def test_citext_from_another_schema(db, other_db, server, url, client, psql, pat
         rows = wilsonsql.top(each, "shop.best", within=["BOOKS"])
         assert [row["sku"] for row in rows] == ["Ab", "Cd"]
         assert faults(each) == []
-        assert (
-            fetch(each, f"TABLE shop.{value(each, 'SELECT tablename FROM pg_policies')}_drift")
-            == []
-        )
 
 
 def test_a_generated_column_is_counted_if_it_is_stored_and_refused_if_not(db, psql):
@@ -501,7 +485,7 @@ def test_a_generated_column_is_counted_if_it_is_stored_and_refused_if_not(db, ps
     if virtual:
         with pytest.raises(DatabaseError, match=r"in its place: \(value > 0\)"):
             wilsonsql.create(db, ranking)
-        with pytest.raises(RuntimeError, match="liked is a virtual generated column"):
+        with pytest.raises(RuntimeError, match="virtual generated column"):
             psql(wilsonsql.create(None, ranking, dry_run=True).sql)
         ranking = voted()
     wilsonsql.create(db, ranking)
@@ -515,5 +499,5 @@ def test_votes_that_another_server_holds_are_refused(db):
     db.execute("""CREATE FOREIGN DATA WRAPPER none_; CREATE SERVER far FOREIGN DATA WRAPPER none_;
         CREATE TABLE spread (LIKE votes) PARTITION BY LIST (voter);
         CREATE FOREIGN TABLE away PARTITION OF spread DEFAULT SERVER far""")
-    with pytest.raises(DatabaseError, match="triggers would miss"):
+    with pytest.raises(DatabaseError, match="no index or triggers"):
         wilsonsql.create(db, voted(votes="spread"))

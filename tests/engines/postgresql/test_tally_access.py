@@ -2,7 +2,19 @@
 
 import psycopg
 import pytest
-from support import AUTHORS, DECAY, EVERY_OPTION, column, faults, fetch, value, voted
+from support import (
+    AUTHORS,
+    DECAY,
+    EVERY_OPTION,
+    column,
+    faults,
+    fetch,
+    home,
+    reads_index,
+    states,
+    value,
+    voted,
+)
 
 import wilsonsql
 from wilsonsql import DatabaseError
@@ -25,15 +37,8 @@ def test_a_voter_needs_no_new_grant_and_sees_nothing_new(db, member):
     wilsonsql.create(db, voted(**DECAY))
     connection.execute("INSERT INTO posts VALUES (60); INSERT INTO votes VALUES (60, 1, 1)")
     assert fetch(db, "SELECT up, down FROM best WHERE id = 60")[0] == pytest.approx((1, 0))
-    tally = value(db, "SELECT tablename FROM pg_policies")
-    for sql in (
-        "TABLE best",
-        "SELECT best_top(5)",
-        f"TABLE {tally}",
-        f"TABLE {tally}_rows",
-        f"TABLE {tally}_votes",
-        f"SELECT {tally}_apply(1)",
-    ):
+    private = (f"TABLE {home(db)}.{name}" for name in ("tally", "backlog", "wilsonsql_rows"))
+    for sql in ("TABLE best", "SELECT best_top(5)", f"SELECT {home(db)}.fold(1)", *private):
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             connection.execute(sql)
 
@@ -47,9 +52,28 @@ def test_row_security_on_items_holds_everywhere(db, member, options):
     wilsonsql.create(db, voted(**options))
     allowed = [row["id"] for row in wilsonsql.top(db, "best", 99) if row["id"] % 3 == 1]
     assert [row["id"] for row in wilsonsql.top(connection, "best", 5)] == allowed[:5]
-    tally = value(db, "SELECT tablename FROM pg_policies WHERE policyname = 'readers'")
-    assert set(column(connection, f"SELECT key_1 FROM {tally}")) == set(allowed)
-    assert fetch(connection, "SELECT FROM best WHERE 1 / (id - 3) > 5") == []  # post 3 is hidden
+    db.execute("INSERT INTO votes VALUES (6, 99, 1), (7, 99, 1)")
+    assert set(column(connection, "SELECT id FROM best")) == set(allowed)
+    for hidden in (3, 6):  # the second has a backlog
+        assert fetch(connection, f"SELECT FROM best WHERE 1 / (id - {hidden}) > 5") == []
+    assert states(db) == ["sound"]
+
+
+def test_a_reader_under_row_security_reads_the_index(db, member):
+    name, connection = member
+    db.execute(f"""
+        INSERT INTO posts (id, board) SELECT n, n % 2 FROM generate_series(100, 9000) AS n;
+        GRANT SELECT ON posts, votes TO {name}; ALTER TABLE posts ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY one_board ON posts USING (board = 1); ANALYZE""")
+    queries = wilsonsql.create(db, voted()).queries
+    assert reads_index(connection, queries.first_page)
+    wilsonsql.create(db, voted("fresh", **DECAY))
+
+    def buffers(reader):
+        sql = "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT * FROM fresh ORDER BY score LIMIT 20"
+        return [value(reader, sql) for _ in range(2)][1][0]["Plan"]["Shared Hit Blocks"]
+
+    assert buffers(connection) < 4 * buffers(db)
 
 
 def test_row_security_on_votes_hides_totals_unless_asked(db, member, cli):
@@ -65,12 +89,8 @@ def test_row_security_on_votes_hides_totals_unless_asked(db, member, cli):
         wilsonsql.top(connection, "best")
     wilsonsql.create(db, voted(show_totals=True), replace=True)
     assert wilsonsql.top(connection, "best") == wilsonsql.top(db, "best")
-    tally = value(db, "SELECT tablename FROM pg_policies WHERE policyname = 'readers'")
     db.execute(f"REVOKE SELECT ON best FROM {name}")
-    connection.execute(
-        f"CREATE TEMP VIEW mine AS TABLE {tally}_rows; COMMENT ON VIEW mine IS 'wilsonsql {{'"
-    )
-    for source in ("mine", tally):
+    for source in ("best", f"{home(db)}.wilsonsql_rows"):
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             connection.execute(f"TABLE {source}")
 
@@ -95,23 +115,68 @@ def test_a_reader_needs_to_read_every_source(db, member, loss):
             connection.execute(sql)
 
 
-def test_row_security_that_comes_later_lets_no_reader_probe_hidden_rows(db, member):
+@pytest.mark.parametrize("options", [{}, {"within": "board"}, DECAY])
+def test_row_security_that_comes_later_holds_at_once(db, member, options):
     name, connection = member
     db.execute(f"GRANT SELECT ON posts, votes TO {name}")
-    wilsonsql.create(db, voted(**DECAY))
-    tally = value(db, "SELECT polrelid FROM pg_policy")
+    wilsonsql.create(db, voted(tiebreak="title", **options))
     db.execute(
         "ALTER TABLE posts ENABLE ROW LEVEL SECURITY; CREATE POLICY one ON posts USING (id = 4)"
     )
     probe = "SELECT FROM best WHERE 1 / (id - 3) > 5"  # fails if it is tried on post 3
-    for sql in (probe, "SELECT best_top(5)"):
-        with pytest.raises(psycopg.errors.InsufficientPrivilege, match="`wilsonsql create` again"):
-            connection.execute(sql)
-    assert wilsonsql.status(db).rankings[0].problems[0].state == "out of date"
-    wilsonsql.create(db, voted(**DECAY))
-    assert value(db, "SELECT polrelid FROM pg_policy WHERE polname = 'readers'") == tally
-    assert (fetch(connection, probe), column(connection, "SELECT id FROM best_top(5)")) == ([], [4])
+    for _ in range(2):
+        assert (fetch(connection, probe), column(connection, "SELECT id FROM best")) == ([], [4])
+        db.execute("CALL wilsonsql.repair('best')")
     assert faults(db) == []
+
+
+EVERYTHING = """
+SELECT oid::regclass::text FROM pg_class
+WHERE relkind IN ('r', 'v') AND relnamespace::regnamespace::text ~ '^(public|wilsonsql)'
+"""
+
+
+@pytest.mark.parametrize("restored", [False, True])
+def test_default_privileges_open_nothing(db, other_db, server, url, role, client, psql, restored):
+    name, _ = role()
+    opened = other_db if restored else db
+    opened.execute(f"""
+        ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT ALL ON TABLES TO {name};
+        ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {name};
+        ALTER DEFAULT PRIVILEGES GRANT ALL ON FUNCTIONS TO {name}""")
+    if not restored:
+        db.execute(f"ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO {name}")
+    wilsonsql.create(db, voted(tiebreak="title"))
+    if restored:
+        psql(client("pg_dump", url), server.url(other_db.info.dbname))
+    opened.execute(f"REVOKE ALL ON posts, votes, authors FROM {name}")
+    for relation in column(opened, EVERYTHING):
+        for sql in (f"TABLE {relation}", f"DELETE FROM {relation}"):
+            with pytest.raises(psycopg.Error), opened.transaction():
+                opened.execute(f"SET LOCAL ROLE {name}; {sql}")
+
+
+def test_row_security_on_every_new_table_reveals_nothing(db, member):
+    name, connection = member
+    db.execute(f"""
+        GRANT SELECT ON posts TO {name}; ALTER TABLE posts ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY most ON posts USING (id <> 4);
+        CREATE FUNCTION secure() RETURNS event_trigger LANGUAGE plpgsql AS $$
+        DECLARE made record;
+        BEGIN
+          FOR made IN SELECT * FROM pg_event_trigger_ddl_commands() WHERE object_type = 'table' LOOP
+            EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', made.object_identity);
+          END LOOP;
+        END $$;
+        CREATE EVENT TRIGGER secure ON ddl_command_end WHEN TAG IN ('CREATE TABLE', 'CREATE TABLE AS')
+        EXECUTE FUNCTION secure()""")
+    wilsonsql.create(db, voted(show_totals=True))
+    db.execute(f"GRANT SELECT ON best TO {name}")
+    for _ in range(2):
+        up = value(db, "SELECT up FROM best WHERE id = 4")
+        assert fetch(connection, f"SELECT FROM best WHERE id = 4 AND 1 / (up - {up}) > 0") == []
+        db.execute("INSERT INTO votes SELECT 4, max(voter) + 1, 1 FROM votes")
+    assert len(fetch(connection, "TABLE best")) == 49
 
 
 @pytest.fixture
@@ -123,6 +188,9 @@ def owner(db, member):
     db.execute(
         f"GRANT CREATE ON SCHEMA public TO {name}; CREATE SCHEMA wilsonsql AUTHORIZATION {name}"
     )
+    with pytest.raises(DatabaseError, match="GRANT CREATE ON DATABASE"):
+        wilsonsql.create(connection, voted())
+    db.execute(f"GRANT CREATE ON DATABASE {db.info.dbname} TO {name}")
     return connection
 
 
@@ -149,13 +217,13 @@ LOSSES = {
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize("options", [{}, EVERY_OPTION | DECAY])
+@pytest.mark.parametrize("options", [{}, EVERY_OPTION | DECAY, {"score": "mean", **AUTHORS}])
 def test_a_tally_stays_exact_when_its_owner_may_no_longer_read_the_items(db, owner, loss, options):
     wilsonsql.create(owner, voted(**options))
     db.execute(f"""{loss}; {UPSERT};
         INSERT INTO posts (id, board) VALUES (60, 1), (99, 2); DELETE FROM posts WHERE id = 7;
         UPDATE posts SET board = board + 1, hidden = NOT hidden WHERE id % 5 = 0;
-        UPDATE posts SET id = 98 WHERE id = 11;
+        UPDATE posts SET id = 98 WHERE id = 11; UPDATE authors SET good = 50;
         CREATE FUNCTION again() RETURNS trigger LANGUAGE plpgsql AS
           'BEGIN UPDATE posts SET board = 8 WHERE id = NEW.id; RETURN NULL; END';
         CREATE TRIGGER a AFTER UPDATE ON posts FOR EACH ROW WHEN (NEW.board = 7) EXECUTE FUNCTION again();
@@ -164,31 +232,21 @@ def test_a_tally_stays_exact_when_its_owner_may_no_longer_read_the_items(db, own
     assert faults(db) == []
 
 
-@pytest.mark.parametrize("loss", LOSSES)
-def test_a_prior_that_cannot_be_read_is_never_guessed(db, owner, loss):
-    wilsonsql.create(owner, voted(score="mean", **AUTHORS))
-    db.execute(f"{loss}; {UPSERT}")
-    with pytest.raises(psycopg.errors.InsufficientPrivilege, match="posts"):
-        db.execute("UPDATE authors SET good = 50")
-    db.execute(LOSSES[loss].format(owner.info.user))
-    assert faults(db) == []
-
-
 @pytest.mark.parametrize(
     "grant",
     [
         "GRANT pg_read_all_data TO {0}",
-        "GRANT SELECT ON ALL TABLES IN SCHEMA public TO {0}; ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {0}",
+        """GRANT USAGE ON SCHEMA {1} TO {0}; GRANT SELECT ON ALL TABLES IN SCHEMA public, {1} TO {0};
+           GRANT SELECT ON ALL SEQUENCES IN SCHEMA {1} TO {0}""",
     ],
 )
-def test_a_role_that_could_back_up_still_can(db, role, client, grant):
+def test_create_says_what_a_backup_role_needs(db, role, client, grant):
     name, url = role()
-    db.execute(grant.format(name))
-    wilsonsql.create(db, voted(**DECAY))
-    assert "COPY public.wilsonsql_best" in client("pg_dump", url)
-    assert not value(
-        db, "SELECT has_table_privilege($1, tablename, 'UPDATE') FROM pg_policies", name
-    )
+    lines = []
+    wilsonsql.create(db, voted(), report=lines.append)
+    assert all(word in lines[0] for word in ("pg_read_all_data", "USAGE", home(db)))
+    db.execute(grant.format(name, home(db)))
+    assert f"COPY {home(db)}.tally" in client("pg_dump", url)
 
 
 def test_an_owner_who_is_no_superuser(db, owner):
@@ -201,8 +259,7 @@ def test_an_owner_who_is_no_superuser(db, owner):
     db.execute(f"ALTER TABLE authors OWNER TO {name}")
     db.execute("ALTER TABLE votes ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
     assert "BYPASSRLS" in wilsonsql.status(db).rankings[0].problems[0].fix
-    with pytest.raises(DatabaseError, match="BYPASSRLS"):
-        wilsonsql.verify(connection, repair=True)
+    assert "BYPASSRLS" in wilsonsql.verify(connection, repair=True)[0].faults[0]
     wilsonsql.drop(connection, "best")
     with pytest.raises(DatabaseError, match="BYPASSRLS"):
         wilsonsql.create(connection, voted())

@@ -11,13 +11,10 @@ import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-from support import AUTHORS, DECAY, faults, fetch, value, voted, wait_until
+from support import AUTHORS, DECAY, faults, fetch, home, run_steps, states, value, voted, wait_until
 
 import wilsonsql
 from wilsonsql import Locks, reference
-from wilsonsql.engines.postgresql.runner import Runner
-from wilsonsql.engines.postgresql.session import Session
-from wilsonsql.lifecycle.results import silent
 
 pytestmark = pytest.mark.usefixtures("forum")
 
@@ -181,62 +178,6 @@ def test_eight_writers_through_create_repair_replace_and_a_crash(server, url):
     assert faults(url) == []
 
 
-def test_opposite_orders_both_commit(db, url):
-    wilsonsql.create(db, voted())
-    tally = value(db, "SELECT tablename FROM pg_policies")
-
-    def cast(voter, first, second):
-        with psycopg.connect(url) as connection:
-            connection.execute(
-                f"INSERT INTO votes VALUES ({first}, {voter}, 1), ({second}, {voter}, 1)"
-            )
-
-    with ThreadPoolExecutor() as pool, db.transaction():
-        db.execute(f"SELECT FROM {tally} WHERE key_1 IN (45, 46) FOR UPDATE")
-        votes = [pool.submit(cast, 1, 45, 46), pool.submit(cast, 2, 46, 45)]
-        wait_until(lambda: value(db, "SELECT count(*) FROM pg_locks WHERE NOT granted") == 2)
-        db.execute("COMMIT")
-    assert [vote.exception() for vote in votes] == [None, None]
-    assert fetch(db, "SELECT up FROM best WHERE id IN (45, 46)") == [(2,), (2,)]
-
-
-@pytest.mark.parametrize("authors", [(2, 2), (2, 3)])
-def test_posting_and_then_updating_the_author_does_not_deadlock(db, url, authors):
-    wilsonsql.create(db, voted(score="mean", **AUTHORS))
-
-    def post(n):
-        with psycopg.connect(url) as connection:
-            connection.execute(f"INSERT INTO posts (id, author_id) VALUES ({70 + n}, {authors[n]})")
-            connection.execute(
-                f"SELECT pg_sleep(0.2); UPDATE authors SET good = good + 1 WHERE id = {authors[n]}"
-            )
-
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(post, range(2)))
-    assert faults(db) == []
-
-
-@pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize(("items", "authors"), [(1, 1), (1, 40), (40, 1), (40, 40)])
-def test_a_new_item_and_a_change_to_its_author_see_each_other(db, url, order, items, authors):
-    wilsonsql.create(db, voted(score="mean", **AUTHORS))
-    first, second = [
-        f"INSERT INTO posts (id, author_id) SELECT 169 + n, 7 + n FROM generate_series(1, {items}) n",
-        f"INSERT INTO authors SELECT 7 + n, 9, 1 FROM generate_series(1, {authors}) n",
-    ][::order]
-    with (
-        ThreadPoolExecutor() as pool,
-        psycopg.connect(url, autocommit=True) as other,
-        db.transaction(),
-    ):
-        db.execute(first)
-        waiting = pool.submit(other.execute, second)
-        wait_until(lambda: value(db, "SELECT count(*) FROM pg_locks WHERE NOT granted"))
-        db.execute("COMMIT")
-        waiting.result()
-    assert value(db, "SELECT score FROM best WHERE id = 170") == pytest.approx(0.9)
-
-
 @pytest.mark.parametrize("replacing", [False, True])
 def test_stopping_after_any_step_is_safe_and_a_second_run_finishes(db, dump, replacing):
     def reset():
@@ -251,7 +192,7 @@ def test_stopping_after_any_step_is_safe_and_a_second_run_finishes(db, dump, rep
     finished = dump()
     for count in range(1, len(steps)):
         reset()
-        Runner(Session(db), Locks(), silent).run(steps[:count])
+        run_steps(db, steps[:count])
         for sql in itertools.islice(changes, 10):
             db.execute(sql)
         assert not replacing or len(wilsonsql.top(db, "best")) == 20
@@ -259,35 +200,16 @@ def test_stopping_after_any_step_is_safe_and_a_second_run_finishes(db, dump, rep
         assert (dump(), faults(db)) == (finished, [])
 
 
-def test_a_backfill_that_is_killed_half_way_resumes(db, url):
-    db.execute("""
-        INSERT INTO posts (id) SELECT generate_series(100, 9000);
-        INSERT INTO votes SELECT generate_series(100, 9000), 1, 1""")
-    steps = wilsonsql.create(db, voted(), dry_run=True).steps
-    Runner(Session(db), Locks(), silent).run(steps[:-3])
-    tally = value(db, "SELECT tablename FROM pg_policies")
-    with ThreadPoolExecutor() as pool, psycopg.connect(url) as blocker:
-        blocker.execute("INSERT INTO votes VALUES (8000, 2, 1)")
-        creating = pool.submit(wilsonsql.create, url, voted())
-        wait_until(lambda: value(db, f"SELECT count(*) FROM {tally}") > 4000)
-        db.execute("DELETE FROM votes WHERE post_id IN (200, 8900)")
-        db.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query ~ '^DO'")
-        assert "connection to the server was lost" in str(creating.exception())
+def test_a_recount_that_is_killed_leaves_the_tally_stale_and_the_view_right(db, url):
     wilsonsql.create(db, voted())
-    assert fetch(db, "SELECT up FROM best WHERE id IN (200, 8000, 8900) ORDER BY id") == [
-        (0,),
-        (2,),
-        (0,),
-    ]
+    db.execute("ALTER TABLE votes DISABLE TRIGGER ALL; DELETE FROM votes WHERE post_id = 3")
+    with ThreadPoolExecutor() as pool, psycopg.connect(url) as blocker:
+        blocker.execute(f"SELECT FROM {home(db)}.tally FOR UPDATE")
+        repairing = pool.submit(wilsonsql.repair, url)
+        waiting = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'transactionid' AND datname = current_database()"
+        [(pid,)] = wait_until(lambda: fetch(db, waiting))
+        db.execute(f"INSERT INTO votes VALUES (3, 1, 1); SELECT pg_terminate_backend({pid})")
+        assert "connection to the server was lost" in str(repairing.exception())
+    assert (value(db, "SELECT up FROM best WHERE id = 3"), states(db)) == (1, ["stale"])
+    wilsonsql.repair(db)
     assert faults(db) == []
-
-
-def test_changes_that_cancel_out_in_rows_survive_a_backfill(db):
-    steps = wilsonsql.create(db, voted(**DECAY), dry_run=True).steps
-    Runner(Session(db), Locks(), silent).run(steps[:-3])
-    tally = value(db, "SELECT tablename FROM pg_policies")
-    db.execute(f"SET wilsonsql.backfill = on; SELECT {tally}_reconcile(NULL)")
-    db.execute("""INSERT INTO votes VALUES (3, 1, 1), (3, 900, 0) ON CONFLICT (post_id, voter)
-                  DO UPDATE SET created_at = now() - interval '1 year'""")
-    db.execute(f"SELECT {tally}_apply(-1)")
-    assert fetch(db, f"TABLE {tally}_drift") == []

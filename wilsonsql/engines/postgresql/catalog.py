@@ -27,8 +27,7 @@ WITH stamped AS (
   UNION ALL SELECT tableoid, oid, proname FROM pg_proc WHERE proname LIKE 'wilsonsql\_%'
   UNION ALL SELECT tableoid, oid, nspname FROM pg_namespace WHERE nspname LIKE 'wilsonsql\_%'
 ), ours AS (
-  SELECT * FROM stamped
-  WHERE EXISTS (SELECT FROM unnest($3::text[]) AS word WHERE strpos(lower(description), lower(word)) > 0)
+  SELECT * FROM stamped WHERE description ~* $3 OR oid = $4::oid
   UNION ALL SELECT classoid, oid, 0, NULL FROM named
   WHERE name ~ $2 AND oid NOT IN (SELECT oid FROM stamped)
 ), described AS (
@@ -88,16 +87,16 @@ def stamp_of(session: "PostgresSession", view: Name) -> Stamp | None:
 
 
 def rankings(session: "PostgresSession") -> list[PostgresRanking]:
-    return [inspection.inspect(session, found) for found in _Gathering(session, [""]).rankings]
+    return [inspection.inspect(session, found) for found in _Gathering(session, "").rankings]
 
 
 def find(session: "PostgresSession", view: Name, ranked: Name | None) -> PostgresRanking:
     stamp, table = stamp_of(session, view), ranked and tables.read(session, ranked)
+    holder = tables.read(session, view)
     words = [view.name.replace('"', '""'), *([stamp.label] if stamp else [])]
-    gathering = _Gathering(
-        session,
-        [json.dumps(w)[1:-1].replace("$", "\\u0024").partition("\\u0024")[0] for w in words],
-    )
+    either = "|".join(re.escape(json.dumps(word)[1:-1]) for word in words)
+    either = either.replace(r"\$", r"(\$|\\u0024)")
+    gathering = _Gathering(session, rf"""[."]\s*({either})\s*['"\\]""", holder.oid if holder else 0)
     hashes = {objects.label_hash(str(name)) for name in (view, Name(view.name))}
     found = gathering.called(view) or next(
         (
@@ -119,15 +118,17 @@ def find(session: "PostgresSession", view: Name, ranked: Name | None) -> Postgre
 
 @dataclass
 class _Gathering:
-    """Sorts into rankings the objects that have no stamp, or one with any of some words in it."""
+    """Sorts into rankings the objects that have no stamp, or one that matches a pattern."""
 
     session: "PostgresSession"
-    words: list[str]
+    pattern: str
+    #: The oid of a view to include, whatever its stamp says.
+    view: int = 0
     rankings: list[PostgresRanking] = field(default_factory=list)
     _tables: dict[Name | int, tables.PostgresTable | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        rows = self.session.rows(_OBJECTS, PREFIX, objects.NAME, self.words)
+        rows = self.session.rows(_OBJECTS, PREFIX, objects.NAME, self.pattern, self.view)
         self.current_schema = self.session.value("SELECT current_schema()")
         self.items = {row.rows: row.reads[0] for row in rows if row.rows and row.reads}
         for row in rows:

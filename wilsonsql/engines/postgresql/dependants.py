@@ -55,6 +55,13 @@ def require_unused(
 
 def require_library_unused(session: "PostgresSession", functions: Sequence[int]) -> None:
     users = [name for (name,) in session.rows(_DEPENDANTS, functions, 0, functions, [], [])]
+    # A tally needs `repair`, though PostgreSQL knows of no dependency.
+    users += [
+        f"view {each.name}" if each.view else str(part)
+        for each in session.rankings()
+        for part in each.objects
+        if part.kind == "schema"
+    ]
     plain = [name for name in users if "wilsonsql_" not in name]  # a view stands for its parts
     advice = "`wilsonsql status` lists the rankings, and `wilsonsql drop NAME` removes one."
     refusals.still_used("The function library", plain or users, advice)

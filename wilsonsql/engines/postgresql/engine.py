@@ -14,6 +14,7 @@ from wilsonsql.engines.postgresql import (
     health,
     indexes,
     installer,
+    objects,
     plan,
     preflight,
     privileges,
@@ -200,6 +201,7 @@ class PostgreSQL(LiveEngine[PostgresLayout, "PostgresSession"]):
             part
             for part in installed.parts
             if part not in layout.kept.values()
+            and not (part.checksum == objects.TOP and layout.ranking.half_life)
             and not (part.kind == "index" and part.name.name.startswith(rebuilt))
         ]
         dependants.require_unused(session, left_over, installed)

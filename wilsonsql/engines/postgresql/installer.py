@@ -55,6 +55,8 @@ class InstalledLibrary:
     edited: list[Function]
     oids: list[int]
     as_extension: bool
+    #: The latest version from which it has any function.
+    newest_mark: int
 
     @property
     def problems(self) -> list[Problem]:
@@ -63,7 +65,9 @@ class InstalledLibrary:
         found = [
             Problem(f"function wilsonsql.{f.signature}", s, fix) for s, fs in damage for f in fs
         ]
-        if self.out_of_date or (self.is_whole and self.version < library.latest()):
+        # A migration renews only what its ranking calls. The rest gives the same results as ever.
+        is_behind = self.version < library.latest() if self.is_whole else bool(self.out_of_date)
+        if is_behind and not (self.is_whole and self.newest_mark >= library.latest()):
             found.append(Problem("the function library", "out of date", "wilsonsql upgrade"))
         return found
 
@@ -92,6 +96,7 @@ def inspect(session: "PostgresSession", only: Sequence[Function] | None = None) 
         *([f for f in only if state[f] == s] for s in ("missing", "out of date", "edited")),
         [row.oid for row in ours.values()],
         session.value("SELECT count(*) > 0 FROM pg_extension WHERE extname = 'wilsonsql'"),
+        max(versions, default=0),
     )
 
 

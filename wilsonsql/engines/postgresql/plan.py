@@ -221,6 +221,7 @@ class Plan:
             undo = Step(
                 f"Drop {part} and its triggers",
                 (*removal.retiring([part], layout.label), *removal.sweep(layout.label).statements),
+                transactional=False,
             )
             where = "a private schema" if self._is_offline else f"the private schema {name}"
             yield Step(f"Create the tally, in {where}", (schema,), undo=undo)

@@ -58,4 +58,9 @@ def drop_parts(parts: Sequence[PostgresObject], label: str) -> list[Step]:
 
 
 def sweep(label: str, what: str = "what is left over", table: str | None = None) -> Step:
-    return Step(f"Drop {what}", (text.render("sweep", retired=retired(label)),), locks=table)
+    return Step(
+        f"Drop {what}",
+        (text.render("sweep", retired=retired(label)),),
+        transactional=False,
+        locks=table,
+    )

@@ -300,7 +300,9 @@ class Tally:
         if layout.target.schema:
             return text.literal(layout.name("tally").name)
         seed = f"convert_to(current_schema() || '{layout.checksums['tally']}', 'UTF8')"
-        return f"'{objects.schema_stem(layout.label)}'\n    || left(encode(sha256({seed}), 'hex'), 12)"
+        return (
+            f"'{objects.schema_stem(layout.label)}'\n    || left(encode(sha256({seed}), 'hex'), 12)"
+        )
 
     def require_free_names(self) -> None:
         """A script finds a table by the search path, on which the private schema comes first."""
@@ -337,7 +339,9 @@ class Tally:
         for name in ranking.identity_columns:
             values[name] = f"tally.{layout.quote(self._own(name))}"
         values |= dict.fromkeys(filter(None, [ranking.score_column]), "tally.score")
-        if not (ranking.extra_columns or layout.aliases) and all(v == f"tally.{layout.quote(n)}" for n, v in values.items()):
+        if not (ranking.extra_columns or layout.aliases) and all(
+            v == f"tally.{layout.quote(n)}" for n, v in values.items()
+        ):
             return f"SELECT {', '.join(map(layout.quote, values))} FROM {rows} AS tally"
         join = ""
         if ranking.extra_columns:

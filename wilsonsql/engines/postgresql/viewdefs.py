@@ -45,7 +45,8 @@ def _anonymous(sql: str) -> list[str]:
             tokens.extend(_tokens(match[0]))
             is_table = sql.endswith("  FROM", 0, match.end())
         elif not is_table:
-            tokens.append(f"#{seen.setdefault(match[0], len(seen))}")
+            name = "tally." * sql.endswith("tally.", 0, match.start()) + match[0]
+            tokens.append(f"#{seen.setdefault(name, len(seen))}")
     return tokens
 
 
