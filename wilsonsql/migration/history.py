@@ -18,6 +18,8 @@ from wilsonsql.syntax import shell
 _LINE = re.compile(rf'^[ \t]*(?:#|--) ({re.escape(PREFIX)}".*"migration": .*)$', re.MULTILINE)
 #: Format 1's migrations have these words in the step that installs the whole function library.
 _LIBRARY = "The function library is an extension here"
+#: Their one statement that fails if the ranking which they replace is not there.
+_DROP_COLUMN = re.compile(r"(?m)^(-- Drop column .*\n)?ALTER TABLE `.*` DROP COLUMN `.*`;?$")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class Record:
         else:
             statements = next(_lists_of_statements(text, line), [])
         title = f"Make the ranking again, as {path.name} did"
-        return [Step(title, (sql,)) for sql in statements if _LIBRARY not in sql]
+        kept = (_DROP_COLUMN.sub("", sql) for sql in statements if _LIBRARY not in sql)
+        return [Step(title, (sql,)) for sql in kept if sql]
 
 
 def _lists_of_statements(source: str, after: int) -> Iterator[list[str]]:
