@@ -1,10 +1,19 @@
 """The rows and the rankings that the engines' tests share."""
 
 import random
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
 
 import wilsonsql
 from wilsonsql import Ranking
+from wilsonsql.syntax import templates
 
+FROZEN = Path(__file__).parent / "frozen"
 INDEXED = ("sqlite", "mysql", "mariadb")
 LIVE = (*INDEXED, "duckdb")
 
@@ -63,6 +72,68 @@ def assert_sound(db):
     results = wilsonsql.verify(db.url)
     assert results
     assert [fault for result in results for fault in result.faults] == []
+
+
+def states(db):
+    return {ranking.name: ranking.state for ranking in wilsonsql.status(db.url).rankings}
+
+
+def scores(db, view="best"):
+    return db.run(f"SELECT id, score, tiebreak FROM {view} ORDER BY id")
+
+
+@contextmanager
+def release(pattern, replacement):
+    """Meanwhile wilsonsql is another release, whose templates differ by this substitution."""
+    render = templates.render
+
+    def changed(*arguments, **values):
+        return re.sub(pattern, replacement, render(*arguments, **values))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(templates, "render", changed)
+        yield
+
+
+def with_an_indented_view():
+    return release(r"(?s)\A(CREATE [A-Z ]*VIEW .*?\n)(SELECT|WITH)", r"\1  \2")
+
+
+def with_other_triggers(db):
+    return release(rf"(?m)^((?:FOR EACH ROW )?BEGIN\n)(?!  {db.no_op})", rf"\1  {db.no_op};\n")
+
+
+def with_a_respelt_formula():
+    """The scores are the same, but an index or a tally must be built again."""
+    return release(r"\b1\.96(?!\d)", "1.960")
+
+
+@contextmanager
+def others_writing(db, items, votes):
+    """Two clients change the comments and the votes all the while."""
+    done = threading.Event()
+
+    def write(seed):
+        draw, n = random.Random(seed), 0
+        with closing(db.connect()) as connection:
+            while not done.wait(0.01):
+                n, row, item = n + 1, draw.randrange(votes), draw.randrange(items)
+                for statement in (
+                    f"INSERT INTO votes (id, comment_id, value) VALUES ({seed * 10**6 + n}, {item}, 1)",
+                    f"UPDATE votes SET value = -value WHERE id = {row}",
+                    f"DELETE FROM votes WHERE id = {row + 1}",
+                    f"UPDATE comments SET post_id = post_id + 1 WHERE id = {item}",
+                ):
+                    connection.cursor().execute(statement)
+        return n
+
+    with ThreadPoolExecutor(2) as pool:
+        writers = [pool.submit(write, seed) for seed in (1, 2)]
+        try:
+            yield
+        finally:
+            done.set()
+        assert all(writer.result() for writer in writers)
 
 
 def assert_reads_index(db, query, *parameters):

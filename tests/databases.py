@@ -31,6 +31,8 @@ class Database:
     types = {"int": "INTEGER", "big": "BIGINT", "double": "DOUBLE", "decimal": "DECIMAL(30, 4)"}
     types |= {"float": "FLOAT", "text": "VARCHAR(40)", "time": "TIMESTAMP"}
     keyed, suffix = True, ""
+    #: A statement for a trigger's body that does nothing.
+    no_op = None
 
     def q(self, name):
         return dialects.render(exp.to_identifier(name, quoted=True), self.name)
@@ -65,10 +67,15 @@ class Database:
     def column(self, sql):
         return [row[0] for row in self.run(sql)]
 
-    def apply(self, change):
+    def apply(self, change, edit=str):
         for step in change.steps:
             for statement in step.statements:
-                self.run(statement)
+                self.run(edit(statement))
+
+    def script(self, text):
+        """For an engine whose client sends one statement at a time."""
+        for statement in text.split(";\n")[:-1]:
+            self.run(statement)
 
     def create(self, ranking, **options):
         if self.url:
@@ -87,6 +94,7 @@ class Database:
 class SQLite(Database):
     name = "sqlite"
     types = Database.types | {"time": "DATETIME"}
+    no_op = "SELECT 1927"
 
     def __init__(self, folder):
         self.path = folder / f"{next(_numbers)}.db"
@@ -110,6 +118,14 @@ class SQLite(Database):
     def schema(self):
         return self.run("SELECT name, sql FROM sqlite_master ORDER BY 1")
 
+    def connect(self):
+        connection = sqlite3.connect(self.path, 60, isolation_level=None)
+        connection.execute("PRAGMA synchronous = OFF")
+        return connection
+
+    def trigger_bodies(self):
+        return self.column("SELECT sql FROM sqlite_master WHERE type = 'trigger'")
+
     def plan(self, sql, *parameters):
         return "\n".join(row[-1] for row in self.run(f"EXPLAIN QUERY PLAN {sql}", *parameters))
 
@@ -119,6 +135,7 @@ class SQLite(Database):
 
 class MySQL(Database):
     types = Database.types | {"time": "DATETIME", "unsigned": "BIGINT UNSIGNED"}
+    no_op = "DO 1927"
 
     def __init__(self, server):
         self.server, self.name, self.database = server, server.name, f"test_{next(_numbers)}"
@@ -148,6 +165,9 @@ class MySQL(Database):
     def schema(self):
         tables = [self.run(f"SHOW CREATE TABLE {self.q(t)}") for t in self.column("SHOW TABLES")]
         return tables, self.column("SHOW TRIGGERS")
+
+    def trigger_bodies(self):
+        return [row[3] for row in self.run("SHOW TRIGGERS")]
 
     def plan(self, sql, *parameters):
         return str(self.run(f"EXPLAIN FORMAT=TRADITIONAL {sql}", *parameters))

@@ -14,7 +14,7 @@ position(comment, {{ text(ours) }}) = 0
 {% if votes %}
 
 {# The other engines merge rows away, which no materialised view sees. #}
-{% call fail_if(votes, votes ~ " must be an append-only table on one server. Count its votes in a view of your own, and rank that with --up and --down.") %}
+{% call fail_if(votes, votes ~ " must be an append-only table on one server. Or rank a view that counts its votes.") %}
 engine NOT IN ('MergeTree', 'Log', 'TinyLog', 'StripeLog', 'Memory')
 {% endcall %}
 {% endif %}

@@ -10,7 +10,8 @@ ENGINE = SummingMergeTree ORDER BY ({{ item | commas }}) SETTINGS allow_nullable
 
 DROP VIEW IF EXISTS {{ feed }};
 
-CREATE MATERIALIZED VIEW {{ feed }} TO {{ tally }} AS
+CREATE MATERIALIZED VIEW {{ feed }}
+TO {{ tally }} AS
 {{ totals }};
 
 -- Add what the tally lacks. Run again, this mends it.

@@ -1,4 +1,6 @@
-SELECT error({{ text(message) }})
+SELECT error(
+  {{ text(message) }}
+)
 FROM duckdb_views()
 WHERE database_name = current_database()
   AND lower(schema_name) = lower({{ text(view.schema) if view.schema else "current_schema()" }})

@@ -4,7 +4,8 @@
 -- A foreign key that no other index serves gets the one that the server would have made for it.
 {% set add %}
 'ADD INDEX ',
-IF(LOCATE('_ibfk_', constraint_name), '', {{ backquoted("constraint_name") }}),
+IF(LOCATE('_ibfk_', constraint_name), '',
+  {{ backquoted("constraint_name") }}),
 ' (', k.column_list, ')'
 {% endset %}
 {% call alter_for_each(table, add) %}

@@ -1,7 +1,8 @@
 {# Outside a trigger, a bad JSON path is the only way to raise an error in our own words. It reads
    a column, or SQLite would work it out even when no row matches. #}
 {% macro fail(message) %}
-SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0) || {{ text(message) }})
+SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
+  || {{ text(message) }})
 FROM sqlite_master
 {%- endmacro %}
 
@@ -15,7 +16,7 @@ WHERE name = {{ text(view.name) }} COLLATE NOCASE AND NOT INSTR(sql, {{ text(our
     WHERE name GLOB '{{ prefix }}_*' AND tbl_name NOT GLOB 'wilsonsql_*'
   ))
 {%- endif %};
-{% if not knows_column %}
+{% if refuses_column %}
 
 {{ fail(view ~ " has a --column. Give --db to remove it.") }}
 WHERE name = '{{ prefix }}_column';

@@ -158,6 +158,21 @@ def test_a_composite_text_key(sql):
     assert_sound(sql)
 
 
+def test_a_key_that_is_unique_only_within_its_parent(sql):
+    sql.run("CREATE TABLE t (post INTEGER, n INTEGER, likes INTEGER, PRIMARY KEY (post, n))")
+    sql.run("INSERT INTO t VALUES (1, 1, 3), (1, 2, 5), (2, 1, 9)")
+    wilsonsql.create(sql.url, best(table="t", key="n", within="post", up="likes", down="0"))
+    assert [row["n"] for row in wilsonsql.top(sql.url, "best", within=[1])] == [2, 1]
+    assert_sound(sql)
+
+
+def test_verify_takes_64_bit_counts_exactly(sql):
+    sql.table("t", {"id": "int", "u": "big", "d": "big"}, [(1, 2**63 - 1, 2**63 - 4)])
+    wilsonsql.create(sql.url, best(table="t", up="u", down="d", score="difference"))
+    assert sql.column("SELECT score FROM best") == [3]
+    assert_sound(sql)
+
+
 def test_an_open_connection_stays_open(sql):
     cases.comments(sql, 5)
     assert wilsonsql.create(sql.connection, best(key=())).changed
@@ -235,16 +250,18 @@ def test_scripts_make_what_create_makes(fresh, ranking):
         cases.comments(db, 80)
         cases.votes(db)
     before = scripted.schema()
-    blind = not (ranking.votes and live.name in ("sqlite", "mariadb"))
-    script = wilsonsql.create(None if blind else live.url, ranking, dialect=live.name, dry_run=True)
+    offline = not (ranking.votes and live.name in ("sqlite", "mariadb"))
+    script = wilsonsql.create(
+        None if offline else live.url, ranking, dialect=live.name, dry_run=True
+    )
     wilsonsql.create(live.url, ranking)
-    for _ in range(1 + blind):
+    for _ in range(1 + offline):
         scripted.script(script.sql)
     assert scripted.schema() == live.schema()
     assert_sound(scripted)
     assert not wilsonsql.create(scripted.url, ranking).changed
-    blind = live.name in ("sqlite", "duckdb")
-    script = wilsonsql.drop(None if blind else live.url, "best", dialect=live.name, dry_run=True)
+    offline = live.name in ("sqlite", "duckdb")
+    script = wilsonsql.drop(None if offline else live.url, "best", dialect=live.name, dry_run=True)
     scripted.script(script.sql)
     assert scripted.schema() == before
 

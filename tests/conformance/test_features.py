@@ -38,7 +38,9 @@ def test_what_an_engine_lacks_is_refused_by_name(dialect, tmp_path):
 
     attempts = {Feature.SCRIPT: script(best())}
     attempts[Feature.INSTALL] = lambda: wilsonsql.install(None, dialect=dialect, dry_run=True)
-    attempts[Feature.MIGRATION] = lambda: wilsonsql.write_migration(best(), "sql", tmp_path, dialect=dialect)
+    attempts[Feature.MIGRATION] = lambda: wilsonsql.write_migration(
+        best(), "sql", tmp_path, dialect=dialect
+    )
     if Feature.SCRIPT in engine.can:
         attempts[Feature.COLUMN] = script(best(column="rating"))
         attempts[Feature.DECAY] = script(voted(at="t", half_life="1d"))

@@ -1,9 +1,6 @@
 """A tally stays exact under each engine's own ways of writing."""
 
 import random
-import sqlite3
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import cases
@@ -134,7 +131,7 @@ def test_a_unique_key_that_the_triggers_do_not_know_is_found(sql):
     tables(sql)
     wilsonsql.create(sql.url, voted())
     sql.run("CREATE UNIQUE INDEX later ON votes (weight)")
-    assert not wilsonsql.status(sql.url).sound
+    assert cases.states(sql) == {"best": "stale"}
     wilsonsql.create(sql.url, voted(), replace=True)
     assert wilsonsql.status(sql.url).sound
     sql.run("CREATE UNIQUE INDEX odd ON votes (abs(voter))")
@@ -205,34 +202,9 @@ def test_create_loses_no_vote_while_others_write(sql):
     cases.comments(sql, 21_000)
     cases.votes(sql, 12_000, items=21_000)
     sql.run("ANALYZE" if sql.name == "sqlite" else "ANALYZE TABLE comments")
-    done = threading.Event()
-
-    def write(seed):
-        draw, n = random.Random(seed), 0
-        lite = sql.name == "sqlite"
-        with closing(
-            sqlite3.connect(sql.path, 60, isolation_level=None) if lite else sql.connect()
-        ) as c:
-            c.cursor().execute("PRAGMA synchronous = OFF" if lite else "DO 0")
-            while not done.wait(0.01):
-                n, row, item = n + 1, draw.randrange(12_000), draw.randrange(21_000)
-                for statement in (
-                    f"INSERT INTO votes (id, comment_id, value) VALUES ({seed * 10**6 + n}, {item}, 1)",
-                    f"UPDATE votes SET value = -value WHERE id = {row}",
-                    f"DELETE FROM votes WHERE id = {row + 1}",
-                    f"UPDATE comments SET post_id = post_id + 1 WHERE id = {item}",
-                ):
-                    c.cursor().execute(statement)
-        return n
-
-    with ThreadPoolExecutor(2) as pool:
-        writers = [pool.submit(write, seed) for seed in (1, 2)]
-        try:
-            wilsonsql.create(sql.url, voted(within="post_id"))
-            wilsonsql.create(sql.url, cases.best("counted"))
-        finally:
-            done.set()
-        assert all(writer.result() for writer in writers)
+    with cases.others_writing(sql, 21_000, 12_000):
+        wilsonsql.create(sql.url, voted(within="post_id"))
+        wilsonsql.create(sql.url, cases.best("counted"))
     assert_sound(sql)
 
 
@@ -245,3 +217,16 @@ def test_a_parent_compares_as_it_does_in_its_table(sql):
     wilsonsql.create(sql.url, voted(within="tag,code"))
     assert {row["id"] for row in wilsonsql.top(sql.url, "best", within=["TOYS", "a"])} == {1, 2}
     assert_sound(sql)
+
+
+def test_a_huge_weight_that_comes_and_goes_loses_no_small_one(sql):
+    cases.comments(sql, 1)
+    cases.votes(sql, 0)
+    wilsonsql.create(sql.url, voted(weight="weight", score="average"))
+    weights = [0.1, 1e15 + 0.5, 0.7, 1.0, None]
+    sql.insert("votes", cases.VOTES, [(n, 1, n, 1, w, None) for n, w in enumerate(weights)])
+    sql.run("DELETE FROM votes WHERE id = 1")
+    assert sql.column("SELECT up FROM best") == [pytest.approx(1.8, abs=1e-15)]
+    for n in (0, 2, 3):
+        sql.run(f"DELETE FROM votes WHERE id = {n}")
+    assert sql.run("SELECT up, down, score FROM best") == [(0, 0, 0)]

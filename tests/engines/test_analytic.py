@@ -37,6 +37,19 @@ def test_the_macros(sql):
 
 
 @pytest.mark.on("duckdb")
+def test_upgrade_renews_an_earlier_releases_macro(sql):
+    wilsonsql.install(sql.url)
+    sql.run("""COMMENT ON MACRO wilsonsql.hot IS 'wilsonsql {"format": 1}'""")
+    [problem] = wilsonsql.status(sql.url).library_problems
+    assert (str(problem), problem.fix) == (
+        "macro wilsonsql.hot is out of date",
+        "wilsonsql upgrade",
+    )
+    assert len(wilsonsql.upgrade(sql.url).steps) == 1
+    assert wilsonsql.status(sql.url).sound
+
+
+@pytest.mark.on("duckdb")
 def test_wilsons_macro_at_the_ends_of_its_range(sql):
     wilsonsql.install(sql.url)
     counts = [0.0, 1e-50, 1.0, 118.0, 1e100]

@@ -1,6 +1,7 @@
 """Migrations on SQLite, MySQL and MariaDB, run by each tool."""
 
 import io
+import shutil
 import subprocess
 import sys
 
@@ -73,7 +74,8 @@ def test_sql_files_go_up_and_down_with_no_database(filled, offline, tmp_path):
     assert filled.schema() == before
 
 
-def test_alembic_online_and_offline(filled, tmp_path):
+@pytest.fixture
+def config(filled, tmp_path):
     (tmp_path / "versions").mkdir()
     (tmp_path / "env.py").write_text(ENV)
     config = Config(output_buffer=io.StringIO())
@@ -82,6 +84,23 @@ def test_alembic_online_and_offline(filled, tmp_path):
         "://", "+pymysql://" if filled.name != "sqlite" else "://"
     )
     command.upgrade(config, "head")
+    return config
+
+
+def test_an_alembic_revision_of_format_1_replays_before_a_new_one(filled, config, tmp_path):
+    before, versions = filled.schema(), tmp_path / "versions"
+    shutil.copy(cases.FROZEN / "migrations_1" / filled.name / "alembic.py.txt", versions / "old.py")
+    wilsonsql.write_migration(voted("tallied"), "alembic", versions, db=filled.url, replace=True)
+    command.upgrade(config, "head")
+    assert cases.states(filled) == {"tallied": "sound"}
+    command.downgrade(config, "-1")
+    assert cases.states(filled) == {"tallied": "out of date"}
+    assert_sound(filled)
+    command.downgrade(config, "base")
+    assert filled.schema() == before
+
+
+def test_alembic_online_and_offline(filled, config, tmp_path):
     before = filled.schema()
     for z in (1.0, 2.0):
         ranking = voted(where=AWKWARD, z=z)

@@ -25,24 +25,18 @@ class ClickHouseLayout(PortableLayout):
     def has_tally(self) -> bool:
         return bool(self.ranking.votes and not self.ranking.half_life)
 
-    @property
-    def _item(self) -> list[str]:
-        assert self.ranking.vote_rows
-        return [self.quote(name) for name in self.ranking.vote_rows.item]
-
     def view_sql(self, stamp: str) -> str:
         view, totals = PlainView(self), None
         if self.has_tally:
-            sums = (f"SUM(t.{name}) AS {name}" for name in view.shares)
-            rows = queries.select([*self._item, *sums], f"{self.relation(self.name('tally'))} AS t")
-            totals = f"{rows}\nGROUP BY {', '.join(self._item)}"
+            source = f"{self.relation(self.name('tally'))} AS t"
+            totals = queries.sums(self.item, {name: f"t.{name}" for name in view.shares}, source)
         return self.render("view", view=self.view, stamp=stamp, query=view.query(totals=totals))
 
     def create_tally(self) -> tuple[str, ...]:
         names = {job: self.relation(self.name(job)) for job in ("tally", "feed")}
         shares = PlainView(self).shares
         query = self.totals(shares)
-        return self.statements("tally", **names, item=self._item, sums=[*shares], query=query)
+        return self.statements("tally", **names, item=self.item, sums=[*shares], query=query)
 
 
 class ClickHouse(Engine[ClickHouseLayout]):

@@ -307,3 +307,118 @@ def test_a_sessions_mode_changes_no_literal(sql):
     wilsonsql.create(sql.connection, best(where=r"body = 'a\b'''"))
     assert [(v.rows, v.faults) for v in wilsonsql.verify(sql.connection)] == [(1, [])]
     assert sql.run("SELECT id, @@sql_mode FROM best") == [(1, "ANSI_QUOTES,NO_BACKSLASH_ESCAPES")]
+
+
+@pytest.mark.parametrize("ranking", [best(), voted()], ids=["counters", "votes"])
+def test_after_a_drop_that_gave_up_status_advises_drop(sql, ranking):
+    cases.comments(sql, 5)
+    cases.votes(sql, 5)
+    before = sql.schema()
+    wilsonsql.create(sql.url, ranking)
+    with closing(sql.connect()) as other:
+        other.begin()
+        other.cursor().execute("SELECT * FROM comments")
+        with pytest.raises(DatabaseError, match="--lock-patience"):
+            wilsonsql.drop(sql.url, "best", locks=Locks(patience=0))
+    [status] = wilsonsql.status(sql.url).rankings
+    assert {problem.fix for problem in status.problems} == {"wilsonsql drop best"}
+    wilsonsql.drop(sql.url, "best")
+    assert sql.schema() == before
+
+
+def reader_of(db):
+    """Makes a user whose role may read the view, the table and the tally; gives what counts rows."""
+    [tally] = db.column("SHOW TABLES LIKE '%tally'")
+    user, role = f"reader_{db.database}", f"role_{db.database}"
+    db.script(f"CREATE ROLE {role}; CREATE USER {user}@localhost; GRANT {role} TO {user}@localhost")
+    for table in ("best", "comments", tally):
+        db.run(f"GRANT SELECT ON {table} TO {role}, {user}@localhost")
+
+    def count():
+        with closing(open_url(db.server.url(db.database, user))) as connection:
+            return connection.cursor().execute("SELECT * FROM best")
+
+    return count
+
+
+@pytest.mark.parametrize("way", ["upgrade", "migration"])
+def test_a_new_tally_has_the_grants_of_the_old(sql, way, tmp_path):
+    cases.comments(sql, 5)
+    cases.votes(sql, 5)
+    wilsonsql.create(sql.url, voted())
+    count = reader_of(sql)
+    accounts = sql.run("SELECT user, host FROM mysql.user")
+    with cases.with_a_respelt_formula():
+        if way == "upgrade":
+            wilsonsql.upgrade(sql.url)
+        else:
+            up, _ = wilsonsql.write_migration(voted(), "sql", tmp_path, db=sql.url, replace=True)
+            sql.script(up.read_text())
+    [tally] = sql.column("SHOW TABLES LIKE '%tally'")
+    assert count() == 5
+    assert tally in str(sql.run(f"SHOW GRANTS FOR role_{sql.database}"))
+    assert sql.run("SELECT user, host FROM mysql.user") == accounts
+
+
+def test_an_account_that_may_not_grant_is_told_what_to_grant(sql):
+    cases.comments(sql, 5)
+    cases.votes(sql, 5)
+    wilsonsql.create(sql.url, voted())
+    count, user, lines = reader_of(sql), f"upgrader_{sql.database}", []
+    sql.script(f"CREATE USER {user}@localhost; GRANT ALL ON *.* TO {user}@localhost")
+    with cases.with_a_respelt_formula():
+        wilsonsql.upgrade(sql.server.url(sql.database, user), report=lines.append)
+    [grant] = (line[line.index("GRANT") :] for line in lines if "GRANT" in line)
+    sql.run(grant)
+    assert count() == 5
+
+
+@pytest.mark.on("mysql")
+def test_an_account_that_may_not_create_triggers_drops_none(sql):
+    cases.comments(sql, 5)
+    cases.votes(sql, 5)
+    wilsonsql.create(sql.url, voted())
+    user, bodies = f"limited_{sql.database}", sql.trigger_bodies()
+    sql.script(f"CREATE USER {user}@localhost; GRANT ALL ON {sql.database}.* TO {user}@localhost")
+    with cases.with_other_triggers(sql), pytest.raises(DatabaseError, match="log_bin_trust"):
+        wilsonsql.upgrade(sql.server.url(sql.database, user))
+    assert sql.trigger_bodies() == bodies
+
+
+@pytest.mark.on("mysql")
+def test_ctrl_c_between_an_old_trigger_and_the_new_loses_neither(sql, monkeypatch):
+    cases.comments(sql, 5)
+    cases.votes(sql, 5)
+    wilsonsql.create(sql.url, voted())
+    query = sql.connection.query
+
+    def interrupted(statement, **options):
+        result = query(statement, **options)
+        if statement.startswith("DROP TRIGGER"):
+            monkeypatch.undo()
+            raise KeyboardInterrupt
+        return result
+
+    monkeypatch.setattr(sql.connection, "query", interrupted)
+    with cases.with_other_triggers(sql):
+        with pytest.raises(KeyboardInterrupt):
+            wilsonsql.upgrade(sql.connection)
+        assert [sql.no_op in body for body in sql.trigger_bodies()].count(False) == 5
+        assert cases.states(sql) == {"best": "out of date"}
+    assert len(sql.trigger_bodies()) == 6
+
+
+def test_a_ranking_in_another_database(fresh, tmp_path):
+    here, there = fresh(), fresh()
+    cases.comments(there, 5)
+    cases.votes(there, 5)
+    before = there.schema()
+    names = {
+        option: f"{there.database}.{name}"
+        for option, name in [("name", "best"), ("table", "comments"), ("votes", "votes")]
+    }
+    up, down = wilsonsql.write_migration(voted(**names), "sql", tmp_path, db=here.url)
+    here.script(up.read_text())
+    assert wilsonsql.verify(here.url, names["name"], repair=True)[0].faults == []
+    here.script(down.read_text())
+    assert there.schema() == before

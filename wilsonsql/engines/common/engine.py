@@ -16,6 +16,7 @@ from wilsonsql.lifecycle.engine import LiveEngine
 from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.objects import DbObject, InstalledRanking
 from wilsonsql.lifecycle.results import Problem, RunOptions
+from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
 
 L = TypeVar("L", bound=PortableLayout)
@@ -84,10 +85,24 @@ class PortableEngine(LiveEngine[L, S]):
         lost = (t for t in layout.triggers if t.job in stamp.stored and t.identity not in there)
         return [Problem(str(trigger), "missing", create) for trigger in lost]
 
+    def recount(self, layout: L, options: RunOptions) -> list[Step]:
+        """Steps that make the layout's tally exact, if it has one."""
+        return []
+
+    def repair(
+        self, session: S, layout: L, installed: InstalledRanking, options: RunOptions
+    ) -> list[Step]:
+        if layout.has_tally and installed.stamp and installed.stamp.more.get("tag") != layout.tag:
+            options.report(f"Only `wilsonsql upgrade` can recount the tally of {installed.name}.")
+            return []
+        return self.recount(layout, options)
+
     def keeps_storage(self, layout: L, installed: InstalledRanking) -> bool:
         """Whether the tally or the columns that the ranking has are right for the layout."""
         stamp = installed.stamp
-        if not (installed.view and stamp and stamp.more.get("tag", "") == layout.tag):
+        if installed.detached or not (installed.view and stamp):
+            return False
+        if stamp.more.get("tag", "") != layout.tag:
             return False
         actual = {each.identity: each for each in objects_of(installed)}
 

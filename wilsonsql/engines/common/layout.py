@@ -15,7 +15,7 @@ from wilsonsql.engines.common.catalog import SchemaObject, is_indexable
 from wilsonsql.scores.beta.expression import DEFAULTS, closed_form
 from wilsonsql.scores.counts import Count, Kind
 from wilsonsql.scores.recipe import Recipe, Stage, in_doubles
-from wilsonsql.syntax import dialects, expressions
+from wilsonsql.syntax import expressions
 from wilsonsql.syntax.expressions import column, fill
 from wilsonsql.syntax.names import Name
 
@@ -82,35 +82,23 @@ class PortableLayout(Layout):
         return arguments
 
     @cached_property
-    def worth(self) -> exp.Expr | None:
-        """What a vote counts for now, unless every vote counts 1."""
-        votes = self.ranking.vote_rows
-        assert votes
-        factors = []
-        if "--weight" in votes.clauses:
-            weight = in_doubles(Count(exp.column("w"), Kind.PORTABLE).clean)
-            factors.append(expressions.substitute(weight, {"w": votes.clauses["--weight"]}))
-        if votes.half_life:
-            fade = fill(
-                "CASE WHEN age > 0 THEN POWER(0.5, age / h) WHEN age <= 0 THEN 1 ELSE 0 END",
-                h=expressions.number(votes.half_life),
-            )
-            time = self.epoch(votes.clauses["--at"], "votes")
-            age = dialects.native(f"({self.now} - {{0}})", time)
-            factors.append(expressions.substitute(in_doubles(fade), {"age": age}))
-        if len(factors) == 2:
-            return fill("a * b", a=factors[0], b=factors[1])
-        return factors[0] if factors else None
+    def weight(self) -> exp.Expr | None:
+        """What a vote counts for, unless every vote counts 1."""
+        assert self.ranking.vote_rows
+        given = self.ranking.vote_rows.clauses.get("--weight")
+        clean = in_doubles(Count(exp.column("w"), Kind.PORTABLE).clean)
+        return None if given is None else expressions.substitute(clean, {"w": given})
+
+    @property
+    def item(self) -> list[str]:
+        """The votes' columns that hold the item's key."""
+        assert self.ranking.vote_rows
+        return [self.quote(name) for name in self.ranking.vote_rows.item]
 
     def totals(self, shares: Mapping[str, exp.Expr]) -> str:
         """A query of each item's key, and the sums of what its votes add. Those are by SQL name."""
-        assert self.ranking.vote_rows
-        item = [self.quote(name) for name in self.ranking.vote_rows.item]
-        sums = (f"SUM({self.sql(share)}) AS {name}" for name, share in shares.items())
-        rows = queries.select(
-            [*dict.fromkeys(item), *sums], self.table("votes"), self.sql(self.counted)
-        )
-        return f"{rows}\nGROUP BY {', '.join(item)}"
+        sums = {name: self.sql(share) for name, share in shares.items()}
+        return queries.sums(self.item, sums, self.table("votes"), self.sql(self.counted))
 
     def select(self, values: Stage, source: str, *conditions: str | None) -> str:
         """The view's query, given the value of each column that is not the user's own."""
@@ -151,7 +139,7 @@ class PortableLayout(Layout):
         """A hash of the storage and of what it holds. While it is the same, nothing is rebuilt."""
         if self.draft or not self.is_indexed:
             return ""
-        held = [self.counted, *self.shares(self.worth).values()] if self.has_tally else []
+        held = [self.counted, *self.shares(self.weight).values()] if self.has_tally else []
         held += [*self.own_order.values(), *self.arguments.values()]
         texts = [*(each.sql for each in self._draft.storage), *map(self.sql, held)]
         words = [fingerprints.tokens(text.lower()) for text in texts]

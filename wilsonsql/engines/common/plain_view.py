@@ -1,6 +1,5 @@
 """A ranking as a plain view, which scores the rows each time that it is read."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,9 +9,15 @@ from wilsonsql.engines.common import queries, templates
 from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.common.naming import Namespace
 from wilsonsql.options import field_of
-from wilsonsql.scores.recipe import Stage
+from wilsonsql.scores.recipe import Stage, in_doubles
 from wilsonsql.syntax import formatting
-from wilsonsql.syntax.expressions import column
+from wilsonsql.syntax.expressions import column, fill, number, substitute
+
+#: What n votes count for at an age in seconds. One with no time counts for nothing.
+_FADED = (
+    "CASE WHEN n = 0 THEN 0 WHEN age > 0 THEN n * POWER(0.5, age / h)"
+    " WHEN age <= 0 THEN n ELSE 0 END"
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class PlainView:
             own[name] = space.claim(name, read) if clashes else name
         wanted = dict(zip(layout.recipe.inputs, self._inputs(), strict=True))
         wanted |= {symbol: "seconds" if symbol == "at" else symbol for symbol in layout.arguments}
+        wanted |= {"age": "age"} if ranking.half_life else {}
         symbols = {symbol: space.claim(name, read) for symbol, name in wanted.items()}
         return own, symbols | {s: space.claim(s) for stage in self._stages for s in stage}
 
@@ -48,8 +54,7 @@ class PlainView:
         if ranking.vote_rows:
             return [f"{count}_votes" for count in ranking.vote_rows.conditions]
         fields = [field_of(option) for option, _ in ranking.source.inputs]
-        times = Counter(fields)
-        return [f"raw_{f}{n if times[f] > 1 else ''}" for n, f in enumerate(fields, 1)]
+        return [f"raw_{f}{n if fields.count(f) > 1 else ''}" for n, f in enumerate(fields, 1)]
 
     def _named(self, values: Stage) -> dict[str, exp.Expr]:
         return {self._names[1][symbol]: node for symbol, node in values.items()}
@@ -66,8 +71,26 @@ class PlainView:
     def shares(self) -> dict[str, exp.Expr]:
         """What a vote adds to each of the sums, by the sum's name in SQL."""
         layout = self.layout
-        shares = zip(layout.recipe.inputs, layout.shares(layout.worth).values(), strict=True)
+        shares = zip(layout.recipe.inputs, layout.shares(layout.weight).values(), strict=True)
         return {layout.quote(name): node for name, node in self._named(dict(shares)).items()}
+
+    def _decayed(self) -> tuple[str, str]:
+        """A query of each vote's shares and its age; and the query of that which sums them."""
+        layout, votes = self.layout, self.layout.ranking.vote_rows
+        assert votes and votes.half_life
+        age = layout.quote(self._names[1]["age"])
+        values = {name: name for name in layout.item} | {age: layout.age}
+        values |= {name: layout.sql(share) for name, share in self.shares.items()}
+        ages = queries.select(
+            queries.aliased(values), layout.table("votes"), layout.sql(layout.counted)
+        )
+        faded = in_doubles(fill(_FADED, h=number(votes.half_life)))
+        each = {s: substitute(faded, {"n": exp.column(s)}) for s in layout.recipe.inputs}
+        terms = {
+            layout.quote(name): layout.sql(queries.qualified("v", node))
+            for name, node in self._named(self._bound(each)).items()
+        }
+        return ages, queries.sums(layout.item, terms, "wilsonsql_ages AS v")
 
     def _sources(self, totals: str | None) -> dict[str, str]:
         """The queries that read the user's tables. The last has a row for each item."""
@@ -92,6 +115,8 @@ class PlainView:
 
         if ranking.vote_rows:
             keys = dict(zip(ranking.key_columns, ranking.vote_rows.item, strict=True))
+            if ranking.half_life:
+                tables["wilsonsql_ages"], totals = self._decayed()
             source += join("votes", totals or layout.totals(self.shares), keys, [*self.shares])
         if ranking.prior_table:
             key, priors = ranking.prior_table_key_columns, self._named(layout.arguments)

@@ -1,6 +1,6 @@
 """Writing a query, with an output or a condition on each line."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
@@ -32,3 +32,9 @@ def select(outputs: Iterable[str], source: str, *conditions: str | None) -> str:
     return (
         "SELECT\n  " + ",\n  ".join(outputs) + f"\nFROM {source}" + (where and f"\nWHERE {where}")
     )
+
+
+def sums(key: Sequence[str], terms: Mapping[str, str], source: str, *conditions: str) -> str:
+    """For each key, the sum of each term under its name."""
+    outputs = [*dict.fromkeys(key), *(f"SUM({term}) AS {name}" for name, term in terms.items())]
+    return f"{select(outputs, source, *conditions)}\nGROUP BY {', '.join(key)}"

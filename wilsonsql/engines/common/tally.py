@@ -37,12 +37,8 @@ class Tally:
     def own(self, name: str) -> str:
         """One of our own columns, under a name that none of the user's has."""
         ranking = self.layout.ranking
-        return Namespace([*ranking.identity_columns, *self._item]).claim(name)
-
-    @property
-    def _item(self) -> list[str]:
-        assert self.layout.ranking.vote_rows
-        return list(self.layout.ranking.vote_rows.item)
+        assert ranking.vote_rows
+        return Namespace([*ranking.identity_columns, *ranking.vote_rows.item]).claim(name)
 
     @property
     def table(self) -> str:
@@ -64,7 +60,7 @@ class Tally:
     @property
     def item(self) -> dict[str, str]:
         """For each column of the key, the column of the votes that holds it."""
-        return dict(zip(self.key, map(self.layout.quote, self._item), strict=True))
+        return dict(zip(self.key, self.layout.item, strict=True))
 
     @property
     def is_ranked(self) -> str:
@@ -75,8 +71,8 @@ class Tally:
     def _shares(self) -> Stage:
         layout = self.layout
         parts: dict[str, exp.Expr | None] = {"votes": None}
-        if (worth := layout.worth) is not None:
-            parts = {part: fill(sql, w=worth) for part, sql in _WEIGHT_PARTS.items()}
+        if (weight := layout.weight) is not None:
+            parts = {part: fill(sql, w=weight) for part, sql in _WEIGHT_PARTS.items()}
         return {
             self.own(f"{count}_{part}"): share
             for part, value in parts.items()
@@ -132,7 +128,7 @@ class Tally:
         """The generated columns, each over the earlier ones."""
         layout = self.layout
         # A count is negative only for a moment in a recount, or if the tally has missed writes.
-        form = in_doubles(fill("GREATEST(votes, 0)" if layout.worth is None else _WEIGHT))
+        form = in_doubles(fill("GREATEST(votes, 0)" if layout.weight is None else _WEIGHT))
         values = {
             count: expressions.substitute(
                 form, {p: exp.column(f"{count}_{p}") for p in _WEIGHT_PARTS}

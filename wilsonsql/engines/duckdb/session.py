@@ -146,7 +146,7 @@ class DuckDBSession(DbApiSession):
         """The catalog has its own way of writing a query, so both are written that way."""
         normal = "json_deserialize_sql(json_serialize_sql(?::VARCHAR))"
         texts = actual.sql, templates.split("duckdb", wanted.sql)[0]
-        queries = (re.split(r" AS\s(?=WITH )", sql, maxsplit=1)[-1] for sql in texts)
+        queries = (re.split(r" AS\s+(?=WITH\s)", sql, maxsplit=1)[-1] for sql in texts)
         try:
             return self.rows(f"SELECT {normal} = {normal}", *queries) == [(True,)]
         except self.errors:

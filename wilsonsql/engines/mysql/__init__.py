@@ -1,26 +1,25 @@
-"""MySQL: invisible virtual columns, or a tally kept by triggers, under an index and a view.
-
-DDL is not transactional here. New objects are built beside the old ones, and replacing the view is
-what makes them the ranking. Every step can be run again, or undone.
-"""
+"""MySQL: invisible virtual columns, or a tally kept by triggers, under an index and a view."""
 
 import dataclasses
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing
-from typing import ClassVar, cast
+from typing import ClassVar
 
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common import catalog
-from wilsonsql.engines.common.catalog import SchemaObject
-from wilsonsql.engines.common.engine import PortableEngine, refuse_for, require_unused
-from wilsonsql.engines.mysql import objects, removal, schema, steps, widths
+from wilsonsql.engines.common.catalog import SchemaObject as SchemaObject
+from wilsonsql.engines.common.engine import (
+    PortableEngine,
+    refuse_for as refuse_for,
+    require_unused as require_unused,
+)
+from wilsonsql.engines.mysql import changes, schema, steps, widths
 from wilsonsql.engines.mysql.connection import flavour, open_url
 from wilsonsql.engines.mysql.layout import MySQLLayout
-from wilsonsql.engines.mysql.objects import MySQLObject
+from wilsonsql.engines.mysql.objects import MySQLObject as MySQLObject
 from wilsonsql.engines.mysql.pages import MySQLPages
 from wilsonsql.engines.mysql.session import MySQLSession, connect
-from wilsonsql.errors import DatabaseError
+from wilsonsql.errors import DatabaseError as DatabaseError
 from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.engine import Database
@@ -117,7 +116,7 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
         *,
         sound: bool,
     ) -> MySQLLayout:
-        if not _serves(installed):
+        if not changes.serves(installed):
             return dataclasses.replace(layout, generation=0)
         if sound and self.keeps_storage(layout, installed):
             return layout
@@ -129,58 +128,15 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
     def steps(
         self, session: MySQLSession, layout: MySQLLayout, diff: Diff, options: RunOptions
     ) -> list[Step]:
-        installed, view = diff.installed, layout.ranking.view_name
-        serves, actual = _serves(installed), _beside_view(installed)
-        in_place = serves and self.keeps_storage(layout, installed)
-        wanted = {each.identity: each for each in layout.objects[:-1]}
-        kept = {
-            o.identity: o for o in actual if in_place and layout.owns(o) and o.identity in wanted
-        }
-        old = [each for each in actual if each not in kept.values()]
-        _require_unused(session, view, old, layout)
-        # What an earlier try left under the new names may lack votes, so it is made anew.
-        first = [each for each in old if not serves or (layout.owns(each) and not in_place)]
-        old = [each for each in old if each not in first]
-        missing = [each for identity, each in wanted.items() if identity not in kept]
-        early, late = _early_and_late(
-            missing, waits=any(each.job == "score_column" for each in old)
-        )
-        changed = [wanted[i] for i, o in kept.items() if o.fingerprint != wanted[i].fingerprint]
-        new_tally = layout.has_tally and not in_place
-        had_tally = any(each.job == "tally" for each in old)
-        return steps.in_session(
-            [
-                *removal.by_name(first),
-                *steps.create(layout, early),
-                *(steps.replace_trigger(layout, trigger) for trigger in changed),
-                *(steps.recount(layout, printed=options.dry_run) if new_tally else []),
-                *([steps.copy_grants(layout)] if new_tally and had_tally else []),
-                steps.create_view(layout),
-                *removal.by_name(old),
-                *steps.create(layout, late),
-            ]
-        )
+        in_place = self.keeps_storage(layout, diff.installed)
+        return changes.live(session, layout, diff.installed, options, in_place=in_place)
 
     def drop(
         self, session: MySQLSession, installed: InstalledRanking, options: RunOptions
     ) -> list[Step]:
-        for problem in installed.problems:
-            raise DatabaseError(f"{problem}.", f"{problem.fix} Then drop the ranking.")
-        require_unused(session, installed.name, catalog.objects_of(installed))
-        removing = removal.by_name(_beside_view(installed))
-        if view := installed.view:
-            removing = removal.with_view(view.name, installed.stamp, removing)
-        return steps.in_session(removing)
+        return changes.drop(session, installed)
 
-    def repair(
-        self,
-        session: MySQLSession,
-        layout: MySQLLayout,
-        installed: InstalledRanking,
-        options: RunOptions,
-    ) -> list[Step]:
-        if not self.keeps_storage(layout, installed):  # an earlier release's tally
-            return []
+    def recount(self, layout: MySQLLayout, options: RunOptions) -> list[Step]:
         return steps.in_session(steps.recount(layout, printed=options.dry_run))
 
     def create_offline(
@@ -188,52 +144,12 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
     ) -> list[Step]:
         if replace and not previous:
             raise refusals.needs_database("the objects that --replace must remove are")
-        view, before = layout.ranking.view_name, previous and previous.ranking
-        early, late = _early_and_late(layout.objects[:-1], waits=bool(before and before.column))
-        made = []
-        if layout.has_tally and not layout.has_conditional_ddl:
-            made.append(removal.triggers(view, [objects.slot(layout.generation)]))
-        made += [*steps.create(layout, early), *steps.recount(layout, printed=True)]
-        if layout.has_tally and before and before.votes:
-            made.append(steps.copy_grants(layout))
-        made.append(steps.create_view(layout))
-        made += removal.by_prefix(view, previous, layout) if previous else []
-        check = schema.check_in_script(layout, replace=replace)
-        return [check, *steps.in_session([*made, *steps.create(layout, late)])]
+        return changes.offline(layout, previous)
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
         if not previous:
             raise refusals.needs_database("the objects that the ranking has are")
-        removing = removal.with_view(view, previous, removal.by_prefix(view, previous, None))
-        return [schema.check_name_in_script(view), *steps.in_session(removing)]
-
-
-def _serves(installed: InstalledRanking) -> bool:
-    """Whether there is a ranking that must go on working while another is built."""
-    return bool(installed.view and installed.ranking and not installed.detached)
-
-
-def _beside_view(installed: InstalledRanking) -> list[MySQLObject]:
-    return [cast(MySQLObject, each) for each in installed.objects if each.kind != "view"]
-
-
-def _early_and_late(
-    wanted: Sequence[SchemaObject], *, waits: bool
-) -> tuple[list[SchemaObject], list[SchemaObject]]:
-    """Those to make before the view, and after. A --column waits for the old one's name."""
-    late = [each for each in wanted if waits and each.job in ("score_column", "column")]
-    return [each for each in wanted if each not in late], late
-
-
-def _require_unused(
-    session: MySQLSession, view: Name, going: Sequence[SchemaObject], layout: MySQLLayout
-) -> None:
-    """A view finds a table or a column again by its name. An index or a trigger would suffer."""
-    returning = {each.identity for each in layout.storage}
-    everything = session.objects(view.schema) if going else []
-    users = catalog.dependants(everything, [o for o in going if o.identity not in returning])
-    remade = catalog.dependants(everything, [o for o in going if o.identity in returning])
-    refuse_for(view, [*users, *(each for each in remade if each.kind != "view")])
+        return changes.drop_offline(view, previous)
 
 
 ENGINE = MySQL("mysql")

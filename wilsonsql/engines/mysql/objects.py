@@ -44,7 +44,7 @@ def _parse(name: str) -> tuple[str, str]:
 
 def query_of(view: str) -> str:
     """The catalog has only the query."""
-    return re.sub(r"(?s)\ACREATE .*? AS\n(?=SELECT\n|WITH )", "", view)
+    return re.sub(r"\ACREATE [A-Z ]*VIEW (`[^`]*`|[\w.])+\s+AS\s", "", view)
 
 
 def view(name: Name, sql: str) -> MySQLObject:

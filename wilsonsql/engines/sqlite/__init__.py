@@ -132,15 +132,8 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
         require_unused(session, installed.name, objects_of(installed))
         return _drop(f"Drop the ranking {installed.name}", installed.objects)
 
-    def repair(
-        self,
-        session: "SQLiteSession",
-        layout: SQLiteLayout,
-        installed: InstalledRanking,
-        options: RunOptions,
-    ) -> list[Step]:
-        # An earlier release's tally may have other columns.
-        return _recount(layout) if self.keeps_storage(layout, installed) else []
+    def recount(self, layout: SQLiteLayout, options: RunOptions) -> list[Step]:
+        return _recount(layout)
 
     def create_offline(
         self, layout: SQLiteLayout, *, replace: bool, previous: Stamp | None
@@ -148,13 +141,14 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
         if layout.has_tally and not layout.tables:
             raise refusals.needs_database("the unique keys by which a REPLACE deletes votes are")
         view = layout.ranking.view_name
-        check = _check(view, layout.recognised_by(replace=replace), replace, previous)
-        old = [*(_objects_of(view, previous) if replace else []), *layout.objects]
-        old = [each for each in old if each.kind != "column" or not each.sql]
+        ours, column = layout.recognised_by(replace=replace), layout.ranking.column
+        check = _check(view, ours, replace, bool(replace or column) and not _has_column(previous))
+        old = _objects_of(view, previous) if replace else []
+        old += [each for each in layout.objects if each.kind != "column"]
         return [check, *_drop(f"Drop what there is of {view}", old), *self._create(layout)]
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
-        check = _check(view, stamps.START, True, previous)
+        check = _check(view, stamps.START, True, not _has_column(previous))
         return [check, *_drop(f"Drop the ranking {view}", _objects_of(view, previous))]
 
     def standalone(self, steps: Sequence[Step], locks: Locks) -> list[Step]:
@@ -169,7 +163,12 @@ def _recount(layout: SQLiteLayout) -> list[Step]:
     return [Step("Count the votes", layout.statements("recount", tally=layout.tally))]
 
 
-def _check(view: Name, ours: str, replace: bool, previous: Stamp | None) -> Step:
+def _has_column(stamp: Stamp | None) -> bool:
+    return bool(stamp and stamp.ranking and stamp.ranking.column)
+
+
+def _check(view: Name, ours: str, replace: bool, refuses_column: bool) -> Step:
+    """A script cannot drop a column whose name it does not know, or only if it is there."""
     statements = templates.statements(
         "sqlite",
         "sqlite/check",
@@ -178,7 +177,7 @@ def _check(view: Name, ours: str, replace: bool, previous: Stamp | None) -> Step
         ours=ours,
         replace=replace,
         name_taken=name_taken(view, replace=replace),
-        knows_column=previous and previous.ranking and previous.ranking.column,
+        refuses_column=refuses_column,
     )
     return Step("Stop if something else has the name", statements)
 

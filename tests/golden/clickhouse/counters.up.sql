@@ -1,0 +1,64 @@
+-- Makes the view best, which scores the rows as it is read.
+-- The script makes no write wait. The ranking's view has its reader's rights.
+-- Run it so that it stops at the first error. After a failure, run it again.
+--   clickhouse-client --database DATABASE --queries-file FILE
+
+-- Check that the ranking can be made
+SELECT throwIf(
+  count() > 0,
+  'The name best is taken by something other than this ranking (see --replace).'
+)
+FROM system.tables
+WHERE database = currentDatabase() AND name = 'best'
+  AND position(comment, '"generated": "16b96d51"') = 0;
+
+SELECT throwIf(
+  toTypeName(any("positive")) LIKE '%String%',
+  '--up must be a number. Name another column, or convert it.'
+)
+FROM "comments" WHERE FALSE;
+
+SELECT throwIf(
+  toTypeName(any("negative")) LIKE '%String%',
+  '--down must be a number. Name another column, or convert it.'
+)
+FROM "comments" WHERE FALSE;
+
+-- Create view best
+CREATE OR REPLACE VIEW "best" SQL SECURITY INVOKER AS (
+  WITH wilsonsql_items AS (
+    SELECT
+      "id",
+      "positive" AS "raw_up",
+      "negative" AS "raw_down"
+    FROM "comments"
+  ), wilsonsql_counts AS (
+    SELECT
+      s.*,
+      CASE
+        WHEN toFloat64("raw_up") BETWEEN 1e-100 AND 1.7976931348623157e308
+          THEN LEAST(toFloat64("raw_up"), 1e100)
+        ELSE 0e0
+      END AS "up",
+      CASE
+        WHEN toFloat64("raw_down") BETWEEN 1e-100 AND 1.7976931348623157e308
+          THEN LEAST(toFloat64("raw_down"), 1e100)
+        ELSE 0e0
+      END AS "down",
+      "up" AS "a",
+      "down" + 1e-150 AS "b"
+    FROM wilsonsql_items AS s
+  )
+  SELECT
+    "id" AS "id",
+    "up" AS "up",
+    "down" AS "down",
+    1 / (1 + "b" / "a")
+      / (1 + (1.9207999999999998e0 + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / "a" + 1 / "b")))
+        / "a") AS "score",
+    0 - "down" AS "tiebreak"
+  FROM wilsonsql_counts
+) COMMENT
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "16b96d51",
+    "options": {"name": "best", "table": "comments", "up": "positive",
+    "down": "negative", "key": ["id"]}}';

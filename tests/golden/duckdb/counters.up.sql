@@ -1,0 +1,68 @@
+-- Makes the view best, which scores the rows as it is read.
+-- It is one transaction, which locks no table.
+-- Run it so that it stops at the first error. After a failure, run it again.
+--   duckdb -bail DATABASE < FILE
+
+-- Do all of this, or none
+BEGIN;
+
+-- Stop if something else has the name
+SELECT error(
+  'The name best is taken by something other than this ranking (see --replace).'
+)
+FROM duckdb_views()
+WHERE database_name = current_database()
+  AND lower(schema_name) = lower(current_schema())
+  AND lower(view_name) = lower('best')
+  AND NOT contains(COALESCE(comment, ''), '"generated": "e40a11bb"');
+
+-- Create view best
+CREATE OR REPLACE VIEW "best" AS
+WITH wilsonsql_items AS (
+  SELECT
+    "id",
+    "positive" AS "raw_up",
+    "negative" AS "raw_down"
+  FROM "comments"
+), wilsonsql_counts AS (
+  SELECT
+    s.*,
+    CASE
+      WHEN TYPEOF("raw_up") LIKE '%INT%' AND CAST("raw_up" AS DOUBLE) >= 0
+        THEN CAST("raw_up" AS DOUBLE)
+      WHEN CAST("raw_up" AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
+        THEN LEAST(CAST("raw_up" AS DOUBLE), 1e100)
+      ELSE 0e0
+    END AS "up",
+    CASE
+      WHEN TYPEOF("raw_down") LIKE '%INT%' AND CAST("raw_down" AS DOUBLE) >= 0
+        THEN CAST("raw_down" AS DOUBLE)
+      WHEN CAST("raw_down" AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
+        THEN LEAST(CAST("raw_down" AS DOUBLE), 1e100)
+      ELSE 0e0
+    END AS "down"
+  FROM wilsonsql_items AS s
+), wilsonsql_terms1 AS (
+  SELECT
+    s.*,
+    "up" + 1e-300 AS "a",
+    "down" + 1e-150 AS "b"
+  FROM wilsonsql_counts AS s
+)
+SELECT
+  "id" AS "id",
+  "up" AS "up",
+  "down" AS "down",
+  1 / (1 + "b" / "a")
+    / (1 + (1.9207999999999998e0 + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / "a" + 1 / "b")))
+      / "a") AS "score",
+  0 - "down" AS "tiebreak"
+FROM wilsonsql_terms1;
+
+COMMENT ON VIEW "best" IS
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "e40a11bb",
+    "options": {"name": "best", "table": "comments", "up": "positive",
+    "down": "negative", "key": ["id"]}, "stored": {"view": "2b90de"}}';
+
+-- Keep it
+COMMIT;

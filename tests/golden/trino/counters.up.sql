@@ -1,0 +1,58 @@
+-- Makes the view best, which scores the rows as it is read.
+-- It locks nothing. The view has its reader's rights.
+-- Run it so that it stops at the first error. After a failure, run it again.
+--   trino --catalog CATALOG --schema SCHEMA --file FILE
+
+-- Stop if something else has the name
+SELECT IF(
+  COUNT(*) > 0,
+  FAIL('The name best is taken by something other than this ranking (see --replace).'),
+  FALSE
+)
+FROM information_schema.views
+WHERE table_schema = CURRENT_SCHEMA AND table_name = 'best'
+  AND STRPOS(view_definition, '"generated": "2bb30276"') = 0;
+
+-- Create view best
+CREATE OR REPLACE VIEW "best" SECURITY INVOKER AS
+WITH wilsonsql_items AS (
+  SELECT
+    "id",
+    "positive" AS "raw_up",
+    "negative" AS "raw_down"
+  FROM "comments"
+), wilsonsql_counts AS (
+  SELECT
+    s.*,
+    CASE
+      WHEN CAST("raw_up" AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
+        THEN LEAST(CAST("raw_up" AS DOUBLE), 1e100)
+      ELSE 0e0
+    END AS "up",
+    CASE
+      WHEN CAST("raw_down" AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
+        THEN LEAST(CAST("raw_down" AS DOUBLE), 1e100)
+      ELSE 0e0
+    END AS "down"
+  FROM wilsonsql_items AS s
+)
+SELECT
+  "id" AS "id",
+  "up" AS "up",
+  "down" AS "down",
+  CASE
+    WHEN "up" > 0 THEN CASE
+      WHEN "down" > 0 THEN 1 / (1 + "down" / "up")
+        / (1 + (1.9207999999999998e0
+          + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / "up" + 1 / "down")))
+          / "up")
+      ELSE 1 / (1 + 3.8415999999999997e0 / "up")
+    END
+    ELSE 0e0
+  END AS "score",
+  0 - "down" AS "tiebreak"
+FROM wilsonsql_counts
+-- Not every connector shows a view's comment, so a condition that is always true holds this.
+WHERE 'wilsonsql {"format": 2, "ranking": "best", "generated": "2bb30276",
+    "options": {"name": "best", "table": "comments", "up": "positive",
+    "down": "negative", "key": ["id"]}}' <> '';
