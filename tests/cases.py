@@ -100,7 +100,7 @@ def with_an_indented_view():
 
 
 def with_other_triggers(db):
-    return release(rf"(?m)^((?:FOR EACH ROW )?BEGIN\n)(?!  {db.no_op})", rf"\1  {db.no_op};\n")
+    return release(rf"(?m)^(BEGIN\n)(?!  {db.no_op})", rf"\1  {db.no_op};\n")
 
 
 def with_a_respelt_formula():

@@ -8,10 +8,10 @@ WHERE database = {{ text(table.schema) if table.schema else "currentDatabase()" 
   AND {{ caller() | trim }};
 {% endmacro %}
 
-{% call fail_if(view, message) %}
+{% call fail_if(view, name_taken) %}
 position(comment, {{ text(ours) }}) = 0
 {% endcall %}
-{% if votes %}
+{% if votes is defined and votes %}
 
 {# The other engines merge rows away, which no materialised view sees. #}
 {% call fail_if(votes, votes ~ " must be an append-only table on one server. Or rank a view that counts its votes.") %}
@@ -19,7 +19,7 @@ engine NOT IN ('MergeTree', 'Log', 'TinyLog', 'StripeLog', 'Memory')
 {% endcall %}
 {% endif %}
 {# Text passes for a number until a row is read, or a vote is inserted. #}
-{% for option, column, table in numbers %}
+{% for option, column, table in numbers | default([]) %}
 
 SELECT throwIf(
   toTypeName(any({{ column }})) LIKE '%String%',

@@ -1,5 +1,5 @@
 SELECT error(
-  {{ text(message) }}
+  {{ text(name_taken) }}
 )
 FROM duckdb_views()
 WHERE database_name = current_database()

@@ -15,7 +15,7 @@
 {% for table in tables %}
 SELECT {{ table.read | commas }} FROM {{ quoted(table.name) }} LIMIT 0;
 {% endfor %}
--- A script cannot SIGNAL, but the error for a bad sql_mode quotes it.
+-- A script cannot SIGNAL, but the error for a bad sql_mode quotes it, up to a comma.
 SET sql_mode = CASE
   WHEN EXISTS (
     SELECT 1 FROM information_schema.tables WHERE {{ about(view) }}
@@ -38,7 +38,7 @@ SET sql_mode = CASE
         )
       )
 {% endif %}
-  ) THEN {{ text(name_taken) }}
+  ) THEN {{ text(name_taken | replace(",", "")) }}
 {% if ranking and ranking.score_column %}
 {{ when_column(ranking.table_name, [ranking.score_column], "column_comment NOT LIKE '" ~ prefix ~ "_%'", "The name of the --column is taken.") -}}
 {% endif %}

@@ -120,8 +120,9 @@ END IF;
   (names.vote_update, "UPDATE", tally.votes, update_vote),
   (names.vote_delete, "DELETE", tally.votes, count_vote("OLD", "-")),
 ] %}
-{{ create }} {{ name }} AFTER {{ event }} ON {{ table }}
-FOR EACH ROW BEGIN
+CREATE {{ "OR REPLACE TRIGGER" if or_replace else "TRIGGER IF NOT EXISTS" }} {{ name }}
+AFTER {{ event }} ON {{ table }} FOR EACH ROW
+BEGIN
   {{ body | indent }}
 END;
 {% endfor %}

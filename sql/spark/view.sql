@@ -1,3 +1,3 @@
-CREATE {{ "OR REPLACE " if replace }}VIEW {{ view }} COMMENT
+CREATE VIEW {{ view }} COMMENT
   '{{ stamp }}' AS
 {{ query }};

@@ -1,6 +1,6 @@
 SELECT IF(
   COUNT(*) > 0,
-  FAIL({{ text(message) }}),
+  FAIL({{ text(name_taken) }}),
   FALSE
 )
 FROM information_schema.views

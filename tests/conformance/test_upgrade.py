@@ -152,7 +152,7 @@ def test_a_changed_coefficient_under_an_index_is_an_edit(filled, ranking):
 
 @pytest.mark.on(*INDEXED)
 def test_an_edited_trigger_is_found_even_when_out_of_date(filled):
-    create_edited(filled, voted(), lambda sql: sql.replace("> 0", "> 1"), "vote_insert AFTER")
+    create_edited(filled, voted(), lambda sql: sql.replace("> 0", "> 1"), "AFTER INSERT")
     filled.run("INSERT INTO votes (id, comment_id, value) VALUES (999, 1, 1)")
     with cases.with_other_triggers(filled):
         assert re.fullmatch(r"trigger \w+_vote_insert is edited", problems(filled)[0])

@@ -1,36 +1,32 @@
 """ClickHouse: a script of views. Vote rows are summed as they arrive, by a materialised view."""
 
-from functools import partial
+import dataclasses
 from typing import ClassVar
 
 from sqlglot import exp
 
 from wilsonsql import options
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common import naming, queries, stamps, templates
-from wilsonsql.engines.common.layout import PortableLayout, name_taken
+from wilsonsql.engines.common import naming, queries, templates
+from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.common.plain_view import PlainView
-from wilsonsql.lifecycle.engine import Engine
+from wilsonsql.engines.common.scripts import ViewEngine
 from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
 
-_statements = partial(templates.statements, "clickhouse")
-
 
 class ClickHouseLayout(PortableLayout):
-    folder = "clickhouse"
-
     @property
     def has_tally(self) -> bool:
         return bool(self.ranking.votes and not self.ranking.half_life)
 
-    def view_sql(self, stamp: str) -> str:
+    def query(self) -> str:
         view, totals = PlainView(self), None
         if self.has_tally:
             source = f"{self.relation(self.name('tally'))} AS t"
             totals = queries.sums(self.item, {name: f"t.{name}" for name in view.shares}, source)
-        return self.render("view", view=self.view, stamp=stamp, query=view.query(totals=totals))
+        return view.query(totals)
 
     def create_tally(self) -> tuple[str, ...]:
         names = {job: self.relation(self.name(job)) for job in ("tally", "feed")}
@@ -39,7 +35,7 @@ class ClickHouseLayout(PortableLayout):
         return self.statements("tally", **names, item=self.item, sums=[*shares], query=query)
 
 
-class ClickHouse(Engine[ClickHouseLayout]):
+class ClickHouse(ViewEngine[ClickHouseLayout]):
     can: ClassVar = {
         Feature.SCRIPT: "plain view",
         Feature.VOTES: "incremental materialised view",
@@ -61,11 +57,9 @@ class ClickHouse(Engine[ClickHouseLayout]):
         self, layout: ClickHouseLayout, *, replace: bool, previous: Stamp | None
     ) -> list[Step]:
         ranking, view = layout.ranking, layout.ranking.view_name
-        checks = _statements(
-            "clickhouse/check",
-            view=view,
-            ours=layout.recognised_by(replace=replace),
-            message=name_taken(view, replace=replace),
+        check = self.check_name(
+            view,
+            None if replace else layout,
             votes=layout.has_tally and ranking.tables["votes"],
             numbers=[
                 (option, layout.sql(node), layout.table(role))
@@ -74,7 +68,7 @@ class ClickHouse(Engine[ClickHouseLayout]):
                 if options.of(option).is_number and isinstance(node, exp.Column)
             ],
         )
-        steps = [Step("Check that the ranking can be made", checks)]
+        steps = [dataclasses.replace(check, title="Check that the ranking can be made")]
         if replace or layout.has_tally:
             trial = layout.statements("trial", query=PlainView(layout).query())
             steps.append(
@@ -84,24 +78,10 @@ class ClickHouse(Engine[ClickHouseLayout]):
             steps.append(_drop_tally(view))
         if layout.has_tally:
             steps.append(Step("Sum the votes as they arrive", layout.create_tally()))
-        return [*steps, Step(f"Create view {view}", layout.create_view())]
+        return [*steps, self.create_view(layout)]
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
-        message = name_taken(view, replace=True)
-        check = _statements(
-            "clickhouse/check",
-            view=view,
-            ours=stamps.START,
-            message=message,
-            votes=None,
-            numbers=(),
-        )
-        drop = f"DROP VIEW IF EXISTS {templates.quoted('clickhouse', view)}"
-        return [
-            Step("Stop if something else has the name", check),
-            Step(f"Drop view {view}", (drop,)),
-            _drop_tally(view),
-        ]
+        return [*super().drop_offline(view, previous), _drop_tally(view)]
 
 
 def _drop_tally(view: Name) -> Step:

@@ -422,3 +422,16 @@ def test_a_ranking_in_another_database(fresh, tmp_path):
     assert wilsonsql.verify(here.url, names["name"], repair=True)[0].faults == []
     here.script(down.read_text())
     assert there.schema() == before
+
+
+def test_an_upgrades_script_can_be_run_again(sql):
+    cases.comments(sql, 5)
+    cases.votes(sql, 5)
+    wilsonsql.create(sql.url, voted())
+    with cases.with_a_respelt_formula():
+        script = wilsonsql.upgrade(sql.url, dry_run=True).sql
+        sql.script(script[: script.index("-- Count the votes")])
+        sql.run("UPDATE votes SET value = -value")
+        sql.script(script)
+        assert cases.states(sql) == {"best": "sound"}
+        assert_sound(sql)

@@ -3,7 +3,7 @@
 --   mariadb --default-character-set=utf8mb4 DATABASE < FILE
 
 -- Stop if something else has the name
--- A script cannot SIGNAL, but the error for a bad sql_mode quotes it.
+-- A script cannot SIGNAL, but the error for a bad sql_mode quotes it, up to a comma.
 SET sql_mode = CASE
   WHEN EXISTS (
     SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'best'

@@ -12,7 +12,7 @@
 -- Check that the ranking can be made
 SELECT `id`, `post_id`, `positive`, `negative`, `deleted`, `rank_hint` FROM `comments` LIMIT 0;
 
--- A script cannot SIGNAL, but the error for a bad sql_mode quotes it.
+-- A script cannot SIGNAL, but the error for a bad sql_mode quotes it, up to a comma.
 SET sql_mode = CASE
   WHEN EXISTS (
     SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'best'

@@ -10,7 +10,7 @@
 --   mysql --default-character-set=utf8mb4 DATABASE < FILE
 
 -- Check that the ranking can be made
--- A script cannot SIGNAL, but the error for a bad sql_mode quotes it.
+-- A script cannot SIGNAL, but the error for a bad sql_mode quotes it, up to a comma.
 SET sql_mode = CASE
   WHEN EXISTS (
     SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'best'
@@ -18,7 +18,7 @@ SET sql_mode = CASE
     SELECT 1 FROM information_schema.views
     WHERE table_schema = DATABASE() AND table_name = 'best'
       AND (
-        LOCATE('"generated": "899bc0f5"', view_definition)
+        LOCATE('"generated": "5a41136a"', view_definition)
         -- What is left of a ranking that was being dropped, or whose tables were, is no obstacle.
         OR LOCATE('"dropping": ', view_definition)
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
@@ -138,8 +138,9 @@ EXECUTE wilsonsql;
 
 -- Create trigger wilsonsql_best_378288_a_item_insert
 DELIMITER //
-CREATE TRIGGER wilsonsql_best_378288_a_item_insert AFTER INSERT ON `comments`
-FOR EACH ROW BEGIN
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_insert
+AFTER INSERT ON `comments` FOR EACH ROW
+BEGIN
   IF NEW.`id` IS NOT NULL THEN
     INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, is_ranked, edits)
     VALUES (NEW.`id`, TRUE, 1)
@@ -150,8 +151,9 @@ DELIMITER ;
 
 -- Create trigger wilsonsql_best_378288_a_item_update
 DELIMITER //
-CREATE TRIGGER wilsonsql_best_378288_a_item_update AFTER UPDATE ON `comments`
-FOR EACH ROW BEGIN
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_update
+AFTER UPDATE ON `comments` FOR EACH ROW
+BEGIN
   IF NOT (
     OLD.`id` <=> NEW.`id` AND CAST(OLD.`id` AS BINARY) <=> CAST(NEW.`id` AS BINARY)
   ) THEN
@@ -173,8 +175,9 @@ DELIMITER ;
 
 -- Create trigger wilsonsql_best_378288_a_item_delete
 DELIMITER //
-CREATE TRIGGER wilsonsql_best_378288_a_item_delete AFTER DELETE ON `comments`
-FOR EACH ROW BEGIN
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_delete
+AFTER DELETE ON `comments` FOR EACH ROW
+BEGIN
   IF OLD.`id` IS NOT NULL THEN
     INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, is_ranked, edits)
     VALUES (OLD.`id`, FALSE, 1)
@@ -187,8 +190,9 @@ DELIMITER ;
 
 -- Create trigger wilsonsql_best_378288_a_vote_insert
 DELIMITER //
-CREATE TRIGGER wilsonsql_best_378288_a_vote_insert AFTER INSERT ON `votes`
-FOR EACH ROW BEGIN
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_vote_insert
+AFTER INSERT ON `votes` FOR EACH ROW
+BEGIN
   IF NEW.`comment_id` IS NOT NULL THEN
     INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, up_votes, down_votes)
     VALUES (
@@ -205,8 +209,9 @@ DELIMITER ;
 
 -- Create trigger wilsonsql_best_378288_a_vote_update
 DELIMITER //
-CREATE TRIGGER wilsonsql_best_378288_a_vote_update AFTER UPDATE ON `votes`
-FOR EACH ROW BEGIN
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_vote_update
+AFTER UPDATE ON `votes` FOR EACH ROW
+BEGIN
   IF NOT (
     OLD.`comment_id` <=> NEW.`comment_id`
       AND CAST(OLD.`comment_id` AS BINARY) <=> CAST(NEW.`comment_id` AS BINARY)
@@ -240,8 +245,9 @@ DELIMITER ;
 
 -- Create trigger wilsonsql_best_378288_a_vote_delete
 DELIMITER //
-CREATE TRIGGER wilsonsql_best_378288_a_vote_delete AFTER DELETE ON `votes`
-FOR EACH ROW BEGIN
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_vote_delete
+AFTER DELETE ON `votes` FOR EACH ROW
+BEGIN
   IF OLD.`comment_id` IS NOT NULL THEN
     INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, up_votes, down_votes)
     VALUES (
@@ -340,7 +346,7 @@ FROM wilsonsql_best_378288_27842c_tally AS t
 STRAIGHT_JOIN `comments` AS i ON i.`id` = t.`id`
 WHERE t.`is_ranked` = 1
   -- A view can have no comment, so a condition that is always true holds this.
-  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "899bc0f5", "tag": "27842c",
+  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "5a41136a", "tag": "27842c",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "key": ["id"]}, "stored": {"tally": "ab5c3a", "order": "07379d",

@@ -6,4 +6,4 @@
 SELECT score, tiebreak FROM `best` LIMIT 0;
 
 -- Drop view best
-DROP VIEW `best`;
+DROP VIEW IF EXISTS `best`;

@@ -12,6 +12,7 @@ from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.stamp import Stamp, digest
 from wilsonsql.engines.common import fingerprints, naming, queries, stamps, templates
 from wilsonsql.engines.common.catalog import SchemaObject, is_indexable
+from wilsonsql.engines.common.plain_view import PlainView
 from wilsonsql.scores.beta.expression import DEFAULTS, closed_form
 from wilsonsql.scores.counts import Count, Kind
 from wilsonsql.scores.recipe import Recipe, Stage, in_doubles
@@ -30,15 +31,13 @@ class _Unfitted(Recipe):
 
 @dataclass(frozen=True)
 class PortableLayout(Layout):
-    #: The engine's folder in `sql/`, which has a `view.sql`.
-    folder: ClassVar[str]
     #: Whether the engine can read an order from an index.
     has_indexes: ClassVar[bool] = False
     #: True for the copy that is only hashed. It has no fitted digits, and no tag in its names.
     draft: bool = False
 
     def render(self, template: str, **values: Any) -> str:
-        return templates.render(self.dialect.name, f"{self.folder}/{template}", **values)
+        return templates.render(self.dialect.name, f"{self.dialect.name}/{template}", **values)
 
     def statements(self, template: str, **values: Any) -> tuple[str, ...]:
         return templates.split(self.dialect.name, self.render(template, **values))
@@ -109,7 +108,11 @@ class PortableLayout(Layout):
 
     def view_sql(self, stamp: str) -> str:
         """What makes the view, with this text for its stamp."""
-        raise NotImplementedError
+        return self.render("view", view=self.view, stamp=stamp, query=self.query())
+
+    def query(self) -> str:
+        """The view's."""
+        return PlainView(self).query()
 
     def view_fingerprint(self, sql: str) -> str:
         """Nothing, on an engine whose catalog wilsonsql never reads."""
@@ -170,13 +173,3 @@ class PortableLayout(Layout):
 
     def create_view(self) -> tuple[str, ...]:
         return templates.split(self.dialect.name, self.view_sql(self.stamp))
-
-    def recognised_by(self, *, replace: bool) -> str:
-        """Text that a view with the ranking's name must hold, for a script to go on."""
-        return stamps.START if replace else f'"generated": "{self.generated}"'
-
-
-def name_taken(view: Name, *, replace: bool) -> str:
-    """What a script's check says. It has no comma, at which MySQL would cut it short."""
-    other = "that wilsonsql did not make" if replace else "other than this ranking (see --replace)"
-    return f"The name {view} is taken by something {other}."

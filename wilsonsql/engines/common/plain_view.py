@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from wilsonsql.engines.common import queries, templates
-from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.common.naming import Namespace
 from wilsonsql.options import field_of
 from wilsonsql.scores.recipe import Stage, in_doubles
 from wilsonsql.syntax import formatting
 from wilsonsql.syntax.expressions import column, fill, number, substitute
+
+if TYPE_CHECKING:
+    from wilsonsql.engines.common.layout import PortableLayout
 
 #: What n votes count for at an age in seconds. One with no time counts for nothing.
 _FADED = (
@@ -24,7 +27,7 @@ _FADED = (
 class PlainView:
     """A chain of named queries: the items, what is joined to them, and the score's stages."""
 
-    layout: PortableLayout
+    layout: "PortableLayout"
 
     @cached_property
     def _stages(self) -> list[Stage]:
@@ -128,7 +131,7 @@ class PlainView:
             tables["wilsonsql_rows"] = queries.select(outputs, source)
         return tables
 
-    def query(self, *conditions: str, totals: str | None = None) -> str:
+    def query(self, totals: str | None = None) -> str:
         """`totals` is a query that gives the sums of the votes' `shares` from elsewhere."""
         layout, tables = self.layout, self._sources(totals)
         *stages, last = map(self._bound, self._stages)
@@ -145,4 +148,4 @@ class PlainView:
         named = (
             f"{n} AS (\n{formatting.indent(q, backslashes=escapes)}\n)" for n, q in tables.items()
         )
-        return f"WITH {', '.join(named)}\n{layout.select(values, [*tables][-1], *conditions)}"
+        return f"WITH {', '.join(named)}\n{layout.select(values, [*tables][-1])}"

@@ -161,7 +161,7 @@ class Tally:
     def vote_columns(self) -> list[str]:
         return expressions.columns_of([self.layout.counted, *self._shares.values()])
 
-    def query(self, *conditions: str) -> str:
+    def query(self) -> str:
         """The view's. Its join also hides an item that went without firing a trigger."""
         layout, ranking = self.layout, self.layout.ranking
         names = {name: self.own(name) for name in layout.columns}
@@ -170,4 +170,4 @@ class Tally:
         values |= {name: queries.qualified("i", n) for name, n in ranking.extra_columns.items()}
         on = " AND ".join(f"i.{key} = t.{key}" for key in self.key)
         source = f"{self.table} AS t\n{self.join} {self.items} AS i ON {on}"
-        return layout.select(values, source, f"t.{layout.quote(self.is_ranked)} = 1", *conditions)
+        return layout.select(values, source, f"t.{layout.quote(self.is_ranked)} = 1")

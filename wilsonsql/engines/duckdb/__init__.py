@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import ClassVar
 
-from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common import stamps, templates
 from wilsonsql.engines.common.catalog import objects_of
 from wilsonsql.engines.common.engine import PortableEngine, require_unused
-from wilsonsql.engines.common.layout import name_taken
+from wilsonsql.engines.common.scripts import ViewEngine
 from wilsonsql.engines.common.session import DbApiSession
 from wilsonsql.engines.duckdb import macros
 from wilsonsql.engines.duckdb.layout import DuckDBLayout
@@ -20,14 +18,13 @@ from wilsonsql.lifecycle.objects import InstalledRanking
 from wilsonsql.lifecycle.pages import Pages
 from wilsonsql.lifecycle.results import Problem, RunOptions
 from wilsonsql.lifecycle.steps import Locks, Step
-from wilsonsql.syntax.names import Name
 
 
 class DuckDBPages(Pages):
     parameter = "${}"
 
 
-class DuckDB(PortableEngine[DuckDBLayout, DbApiSession]):
+class DuckDB(ViewEngine[DuckDBLayout], PortableEngine[DuckDBLayout, DbApiSession]):
     can: ClassVar = {
         Feature.SCRIPT: "plain view",
         Feature.CONNECT: "yes",
@@ -52,22 +49,13 @@ class DuckDB(PortableEngine[DuckDBLayout, DbApiSession]):
     def steps(
         self, session: DbApiSession, layout: DuckDBLayout, diff: Diff, options: RunOptions
     ) -> list[Step]:
-        return [_create(layout)]
+        return [self.create_view(layout)]
 
     def drop(
         self, session: DbApiSession, installed: InstalledRanking, options: RunOptions
     ) -> list[Step]:
         require_unused(session, installed.name, objects_of(installed))
-        return [_drop(each.name) for each in installed.objects]
-
-    def create_offline(
-        self, layout: DuckDBLayout, *, replace: bool, previous: Stamp | None
-    ) -> list[Step]:
-        ours = layout.recognised_by(replace=replace)
-        return [_check(layout.ranking.view_name, ours, replace), _create(layout)]
-
-    def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
-        return [_check(view, stamps.START, True), _drop(view)]
+        return [self.drop_view(each.name) for each in installed.objects]
 
     def standalone(self, steps: Sequence[Step], locks: Locks) -> list[Step]:
         return [Step("Do all of this, or none", ("BEGIN",)), *steps, Step("Keep it", ("COMMIT",))]
@@ -85,20 +73,6 @@ class DuckDB(PortableEngine[DuckDBLayout, DbApiSession]):
 
     def upgrade_library(self, session: DbApiSession, options: RunOptions) -> list[Step]:
         return macros.upgrade(session)
-
-
-def _create(layout: DuckDBLayout) -> Step:
-    return Step(f"Create view {layout.ranking.view_name}", layout.create_view())
-
-
-def _drop(view: Name) -> Step:
-    return Step(f"Drop view {view}", (f"DROP VIEW IF EXISTS {templates.quoted('duckdb', view)}",))
-
-
-def _check(view: Name, ours: str, replace: bool) -> Step:
-    message = name_taken(view, replace=replace)
-    check = templates.statements("duckdb", "duckdb/check", view=view, ours=ours, message=message)
-    return Step("Stop if something else has the name", check)
 
 
 ENGINE = DuckDB("duckdb")

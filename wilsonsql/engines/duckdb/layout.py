@@ -2,7 +2,6 @@
 
 from wilsonsql.engines.common import fingerprints
 from wilsonsql.engines.common.layout import PortableLayout
-from wilsonsql.engines.common.plain_view import PlainView
 
 
 def fingerprint(sql: str) -> str:
@@ -10,16 +9,11 @@ def fingerprint(sql: str) -> str:
 
 
 class DuckDBLayout(PortableLayout):
-    folder = "duckdb"
-
     def as_number(self, sql: str) -> str:
         return sql  # its type is known to be a number's
 
     def as_text(self, sql: str) -> str:
         return f"CAST({sql} AS VARCHAR)"
-
-    def view_sql(self, stamp: str) -> str:
-        return self.render("view", view=self.view, stamp=stamp, query=PlainView(self).query())
 
     def view_fingerprint(self, sql: str) -> str:
         return fingerprint(sql)

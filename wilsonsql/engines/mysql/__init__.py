@@ -7,19 +7,12 @@ from contextlib import AbstractContextManager, closing
 from typing import ClassVar
 
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common.catalog import SchemaObject as SchemaObject
-from wilsonsql.engines.common.engine import (
-    PortableEngine,
-    refuse_for as refuse_for,
-    require_unused as require_unused,
-)
+from wilsonsql.engines.common.engine import PortableEngine
 from wilsonsql.engines.mysql import changes, schema, steps, widths
 from wilsonsql.engines.mysql.connection import flavour, open_url
 from wilsonsql.engines.mysql.layout import MySQLLayout
-from wilsonsql.engines.mysql.objects import MySQLObject as MySQLObject
 from wilsonsql.engines.mysql.pages import MySQLPages
 from wilsonsql.engines.mysql.session import MySQLSession, connect
-from wilsonsql.errors import DatabaseError as DatabaseError
 from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.engine import Database

@@ -72,7 +72,7 @@ def _indexes(
     for (table, name, comment), group in itertools.groupby(rows, lambda row: row[:3]):
         on, start = Name(table, schema), name.rpartition("_")[0]
         keys = [quoted(row[3] or "?") for row in group]
-        # On a table with no column of ours, it is the tally's or that of a copy of the tally.
+        # The first column of a tally's index has one of these names, in formats 2 and 1.
         is_tallys = keys[0].strip("`_") in ("is_ranked", "listed")
         origin = f"{start}_tally" if is_tallys else origins.get((on, f"{start}_score"))
         yield objects.index(Name(name), on, f"({', '.join(keys)}) {comment}", keys, origin)

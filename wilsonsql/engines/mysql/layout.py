@@ -10,7 +10,6 @@ from wilsonsql.declaration.layout import truth
 from wilsonsql.engines.common import fingerprints
 from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.common.layout import PortableLayout
-from wilsonsql.engines.common.plain_view import PlainView
 from wilsonsql.engines.mysql import objects, templates
 from wilsonsql.engines.mysql.tally import MySQLTally
 from wilsonsql.options import Role
@@ -90,15 +89,16 @@ class MySQLLayout(PortableLayout):
         """For counters: the column that holds --where, if there is one."""
         return [self.name("is_ranked").name] * (self.condition is not None)
 
-    def view_sql(self, stamp: str) -> str:
+    def query(self) -> str:
+        if not self.is_indexed:
+            return super().query()
         if self.has_tally:
-            query = self.tally.query()
-        elif self.is_indexed:
-            ranked = (f"{name} = 1" for name in self.is_ranked)
-            query = self.select(self._virtual[1], self.table(), *ranked)
-        else:
-            query = PlainView(self).query()
+            return self.tally.query()
+        return self.select(self._virtual[1], self.table(), *(f"{c} = 1" for c in self.is_ranked))
+
+    def view_sql(self, stamp: str) -> str:
         has_where = self.has_tally or (self.is_indexed and self.is_ranked)
+        query = self.query()
         return self.render("view", view=self.view, query=query, has_where=has_where, stamp=stamp)
 
     def view_fingerprint(self, sql: str) -> str:
@@ -150,7 +150,7 @@ class MySQLLayout(PortableLayout):
             tally=self.tally,
             key_columns=self.ranking.key_columns,
             names={job: self.relation(name) for job, name in names.items()},
-            create="CREATE OR REPLACE TRIGGER" if self.has_conditional_ddl else "CREATE TRIGGER",
+            or_replace=self.has_conditional_ddl,
         )
         return [
             objects.trigger(name, self.table_name("table" if "item" in job else "votes"), sql)

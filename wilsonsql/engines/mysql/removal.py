@@ -61,7 +61,8 @@ def by_prefix(view: Name, previous: Stamp, kept: MySQLLayout | None) -> list[Ste
     if ranking.votes:
         tags = [s for s in SLOTS if not (kept and kept.has_tally and s == slot(kept.generation))]
         if previous.format == 1:  # whose triggers had the tally's tag, a hash of the options
-            tags += filter(None, [digest(ranking.options(), 0, digits=6), previous.more.get("tag")])
+            first = digest(ranking.options(), 0, digits=6)
+            tags += [first, str(previous.more.get("tag", first))]
         tables = templates.statements(
             "drop_tallies", schema=view.schema, chosen=chosen("table_name")
         )

@@ -9,8 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from wilsonsql import options
-from wilsonsql.engines.common import naming, stamps
-from wilsonsql.engines.common.layout import name_taken
+from wilsonsql.engines.common.scripts import name_check
 from wilsonsql.engines.mysql import templates
 from wilsonsql.engines.mysql.layout import MySQLLayout
 from wilsonsql.engines.mysql.tables import NUMBERS, cascades_of, follows_item
@@ -170,7 +169,7 @@ def check_in_script(layout: MySQLLayout, *, replace: bool) -> Step:
         raise refusals.needs_database("the type of the --tiebreak is")
     statements = templates.statements(
         "check",
-        **_naming(ranking.view_name, layout.recognised_by(replace=replace), replace),
+        **name_check(ranking.view_name, None if replace else layout),
         ranking=ranking,
         indexed=layout.is_indexed,
         tables=[] if layout.tables else [_demands(layout, role) for role in ranking.tables],
@@ -182,15 +181,8 @@ def check_in_script(layout: MySQLLayout, *, replace: bool) -> Step:
 
 
 def check_name_in_script(view: Name) -> Step:
-    values = _naming(view, stamps.START, True)
-    statements = templates.statements("check", **values, ranking=None, tables=[])
+    statements = templates.statements("check", **name_check(view, None), ranking=None, tables=[])
     return Step("Stop if something else has the name", statements, False, quiet=True)
-
-
-def _naming(view: Name, ours: str, replace: bool) -> dict[str, Any]:
-    message = name_taken(view, replace=replace).replace(",", "")
-    prefix = naming.prefix(view.name)
-    return {"view": view, "prefix": prefix, "ours": ours, "replace": replace, "name_taken": message}
 
 
 def _demands(layout: MySQLLayout, role: Role) -> dict[str, Any]:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common import catalog, naming, stamps, templates
+from wilsonsql.engines.common import catalog, naming, templates
 from wilsonsql.engines.common.catalog import SchemaObject, objects_of
 from wilsonsql.engines.common.engine import PortableEngine, require_unused
-from wilsonsql.engines.common.layout import name_taken
+from wilsonsql.engines.common.scripts import name_check
 from wilsonsql.engines.sqlite.layout import TABLES, TRIGGERS, SQLiteLayout
 from wilsonsql.engines.sqlite.pages import SQLitePages
 from wilsonsql.errors import DatabaseError, UsageError
@@ -141,14 +141,14 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
         if layout.has_tally and not layout.tables:
             raise refusals.needs_database("the unique keys by which a REPLACE deletes votes are")
         view = layout.ranking.view_name
-        ours, column = layout.recognised_by(replace=replace), layout.ranking.column
-        check = _check(view, ours, replace, bool(replace or column) and not _has_column(previous))
+        refuses_column = bool(replace or layout.ranking.column) and not _has_column(previous)
+        check = _check(view, None if replace else layout, refuses_column)
         old = _objects_of(view, previous) if replace else []
         old += [each for each in layout.objects if each.kind != "column"]
         return [check, *_drop(f"Drop what there is of {view}", old), *self._create(layout)]
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
-        check = _check(view, stamps.START, True, not _has_column(previous))
+        check = _check(view, None, not _has_column(previous))
         return [check, *_drop(f"Drop the ranking {view}", _objects_of(view, previous))]
 
     def standalone(self, steps: Sequence[Step], locks: Locks) -> list[Step]:
@@ -167,18 +167,10 @@ def _has_column(stamp: Stamp | None) -> bool:
     return bool(stamp and stamp.ranking and stamp.ranking.column)
 
 
-def _check(view: Name, ours: str, replace: bool, refuses_column: bool) -> Step:
+def _check(view: Name, same_as: SQLiteLayout | None, refuses_column: bool) -> Step:
     """A script cannot drop a column whose name it does not know, or only if it is there."""
-    statements = templates.statements(
-        "sqlite",
-        "sqlite/check",
-        view=view,
-        prefix=naming.prefix(view.name),
-        ours=ours,
-        replace=replace,
-        name_taken=name_taken(view, replace=replace),
-        refuses_column=refuses_column,
-    )
+    values = name_check(view, same_as) | {"refuses_column": refuses_column}
+    statements = templates.statements("sqlite", "sqlite/check", **values)
     return Step("Stop if something else has the name", statements)
 
 

@@ -8,7 +8,6 @@ from sqlglot import exp
 from wilsonsql.engines.common import fingerprints
 from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.common.layout import PortableLayout
-from wilsonsql.engines.common.plain_view import PlainView
 from wilsonsql.engines.sqlite.tally import SQLiteTally
 from wilsonsql.scores.recipe import Stage
 from wilsonsql.syntax import expressions
@@ -30,7 +29,6 @@ def fingerprint(kind: str, sql: str) -> str:
 
 
 class SQLiteLayout(PortableLayout):
-    folder = "sqlite"
     has_indexes = True
 
     def sort_key(self, tiebreak: exp.Expr) -> exp.Expr:
@@ -56,14 +54,12 @@ class SQLiteLayout(PortableLayout):
         order = self.ranking.order
         return [self.sql(values[name]) if name in values else self.quote(name) for name in order]
 
-    def view_sql(self, stamp: str) -> str:
+    def query(self) -> str:
+        if not self.is_indexed:
+            return super().query()
         if self.has_tally:
-            query = self.tally.query()
-        elif self.is_indexed:
-            query = self.select(self.values, self.table(), self.filter)
-        else:
-            query = PlainView(self).query()
-        return self.render("view", view=self.view, stamp=stamp, query=query)
+            return self.tally.query()
+        return self.select(self.values, self.table(), self.filter)
 
     def view_fingerprint(self, sql: str) -> str:
         return fingerprint("view", sql)

@@ -1,0 +1,48 @@
+"""The scripts of an engine on which a ranking is one view, from its templates."""
+
+from typing import Any, TypeVar
+
+from wilsonsql.declaration.stamp import Stamp
+from wilsonsql.engines.common import naming, stamps, templates
+from wilsonsql.engines.common.layout import PortableLayout
+from wilsonsql.lifecycle.engine import Engine
+from wilsonsql.lifecycle.steps import Step
+from wilsonsql.syntax.names import Name
+
+L = TypeVar("L", bound=PortableLayout)
+
+
+class ViewEngine(Engine[L]):
+    def create_offline(self, layout: L, *, replace: bool, previous: Stamp | None) -> list[Step]:
+        check = self.check_name(layout.ranking.view_name, None if replace else layout)
+        return [check, self.create_view(layout)]
+
+    def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
+        return [self.check_name(view, None), self.drop_view(view)]
+
+    def check_name(self, view: Name, same_as: L | None, **more: Any) -> Step:
+        name, values = self.dialect.name, name_check(view, same_as)
+        statements = templates.statements(name, f"{name}/check", **values, **more)
+        return Step("Stop if something else has the name", statements)
+
+    def create_view(self, layout: L) -> Step:
+        return Step(f"Create view {layout.ranking.view_name}", layout.create_view())
+
+    def drop_view(self, view: Name) -> Step:
+        name = templates.quoted(self.dialect.name, view)
+        return Step(f"Drop view {view}", (f"DROP VIEW IF EXISTS {name}",))
+
+
+def name_check(view: Name, same_as: PortableLayout | None) -> dict[str, Any]:
+    """For a template that stops a script unless a view with the name has the text `ours`.
+
+    It may be any ranking or, with `same_as`, only the one that the script makes.
+    """
+    other = "other than this ranking (see --replace)" if same_as else "that wilsonsql did not make"
+    return {
+        "view": view,
+        "prefix": naming.prefix(view.name),
+        "replace": not same_as,
+        "ours": f'"generated": "{same_as.generated}"' if same_as else stamps.START,
+        "name_taken": f"The name {view} is taken by something {other}.",
+    }
