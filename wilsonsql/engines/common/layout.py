@@ -12,10 +12,11 @@ from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.stamp import Stamp, digest
 from wilsonsql.engines.common import fingerprints, naming, queries, stamps, templates
 from wilsonsql.engines.common.catalog import SchemaObject, is_indexable
+from wilsonsql.engines.common.plain_view import PlainView
 from wilsonsql.scores.beta.expression import DEFAULTS, closed_form
 from wilsonsql.scores.counts import Count, Kind
 from wilsonsql.scores.recipe import Recipe, Stage, in_doubles
-from wilsonsql.syntax import dialects, expressions
+from wilsonsql.syntax import expressions
 from wilsonsql.syntax.expressions import column, fill
 from wilsonsql.syntax.names import Name
 
@@ -30,15 +31,13 @@ class _Unfitted(Recipe):
 
 @dataclass(frozen=True)
 class PortableLayout(Layout):
-    #: The engine's folder in `sql/`, which has a `view.sql`.
-    folder: ClassVar[str]
     #: Whether the engine can read an order from an index.
     has_indexes: ClassVar[bool] = False
     #: True for the copy that is only hashed. It has no fitted digits, and no tag in its names.
     draft: bool = False
 
     def render(self, template: str, **values: Any) -> str:
-        return templates.render(self.dialect.name, f"{self.folder}/{template}", **values)
+        return templates.render(self.dialect.name, f"{self.dialect.name}/{template}", **values)
 
     def statements(self, template: str, **values: Any) -> tuple[str, ...]:
         return templates.split(self.dialect.name, self.render(template, **values))
@@ -82,35 +81,23 @@ class PortableLayout(Layout):
         return arguments
 
     @cached_property
-    def worth(self) -> exp.Expr | None:
-        """What a vote counts for now, unless every vote counts 1."""
-        votes = self.ranking.vote_rows
-        assert votes
-        factors = []
-        if "--weight" in votes.clauses:
-            weight = in_doubles(Count(exp.column("w"), Kind.PORTABLE).clean)
-            factors.append(expressions.substitute(weight, {"w": votes.clauses["--weight"]}))
-        if votes.half_life:
-            fade = fill(
-                "CASE WHEN age > 0 THEN POWER(0.5, age / h) WHEN age <= 0 THEN 1 ELSE 0 END",
-                h=expressions.number(votes.half_life),
-            )
-            time = self.epoch(votes.clauses["--at"], "votes")
-            age = dialects.native(f"({self.now} - {{0}})", time)
-            factors.append(expressions.substitute(in_doubles(fade), {"age": age}))
-        if len(factors) == 2:
-            return fill("a * b", a=factors[0], b=factors[1])
-        return factors[0] if factors else None
+    def weight(self) -> exp.Expr | None:
+        """What a vote counts for, unless every vote counts 1."""
+        assert self.ranking.vote_rows
+        given = self.ranking.vote_rows.clauses.get("--weight")
+        clean = in_doubles(Count(exp.column("w"), Kind.PORTABLE).clean)
+        return None if given is None else expressions.substitute(clean, {"w": given})
+
+    @property
+    def item(self) -> list[str]:
+        """The votes' columns that hold the item's key."""
+        assert self.ranking.vote_rows
+        return [self.quote(name) for name in self.ranking.vote_rows.item]
 
     def totals(self, shares: Mapping[str, exp.Expr]) -> str:
         """A query of each item's key, and the sums of what its votes add. Those are by SQL name."""
-        assert self.ranking.vote_rows
-        item = [self.quote(name) for name in self.ranking.vote_rows.item]
-        sums = (f"SUM({self.sql(share)}) AS {name}" for name, share in shares.items())
-        rows = queries.select(
-            [*dict.fromkeys(item), *sums], self.table("votes"), self.sql(self.counted)
-        )
-        return f"{rows}\nGROUP BY {', '.join(item)}"
+        sums = {name: self.sql(share) for name, share in shares.items()}
+        return queries.sums(self.item, sums, self.table("votes"), self.sql(self.counted))
 
     def select(self, values: Stage, source: str, *conditions: str | None) -> str:
         """The view's query, given the value of each column that is not the user's own."""
@@ -121,7 +108,11 @@ class PortableLayout(Layout):
 
     def view_sql(self, stamp: str) -> str:
         """What makes the view, with this text for its stamp."""
-        raise NotImplementedError
+        return self.render("view", view=self.view, stamp=stamp, query=self.query())
+
+    def query(self) -> str:
+        """The view's."""
+        return PlainView(self).query()
 
     def view_fingerprint(self, sql: str) -> str:
         """Nothing, on an engine whose catalog wilsonsql never reads."""
@@ -151,7 +142,7 @@ class PortableLayout(Layout):
         """A hash of the storage and of what it holds. While it is the same, nothing is rebuilt."""
         if self.draft or not self.is_indexed:
             return ""
-        held = [self.counted, *self.shares(self.worth).values()] if self.has_tally else []
+        held = [self.counted, *self.shares(self.weight).values()] if self.has_tally else []
         held += [*self.own_order.values(), *self.arguments.values()]
         texts = [*(each.sql for each in self._draft.storage), *map(self.sql, held)]
         words = [fingerprints.tokens(text.lower()) for text in texts]
@@ -182,13 +173,3 @@ class PortableLayout(Layout):
 
     def create_view(self) -> tuple[str, ...]:
         return templates.split(self.dialect.name, self.view_sql(self.stamp))
-
-    def recognised_by(self, *, replace: bool) -> str:
-        """Text that a view with the ranking's name must hold, for a script to go on."""
-        return stamps.START if replace else f'"generated": "{self.generated}"'
-
-
-def name_taken(view: Name, *, replace: bool) -> str:
-    """What a script's check says. It has no comma, at which MySQL would cut it short."""
-    other = "that wilsonsql did not make" if replace else "other than this ranking (see --replace)"
-    return f"The name {view} is taken by something {other}."
