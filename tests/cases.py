@@ -14,7 +14,7 @@ from wilsonsql import Ranking
 from wilsonsql.syntax import templates
 
 FROZEN = Path(__file__).parent / "frozen"
-INDEXED = ("sqlite", "mysql", "mariadb")
+INDEXED = ("postgresql", "sqlite", "mysql", "mariadb")
 LIVE = (*INDEXED, "duckdb")
 
 COMMENTS = {"id": "int", "positive": "int", "negative": "int", "post_id": "int", "body": "text"}

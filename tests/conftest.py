@@ -51,7 +51,10 @@ def server():
     for name in [name for name in os.environ if name.startswith("PG") or name == "DATABASE_URL"]:
         del os.environ[name]
     binaries = os.environ.get("WILSONSQL_TEST_BIN")
-    with embedded(Path(binaries) if binaries else None, {"wal_level": "logical", "max_prepared_transactions": "4"}) as running:
+    with embedded(
+        Path(binaries) if binaries else None,
+        {"wal_level": "logical", "max_prepared_transactions": "4"},
+    ) as running:
         yield running
 
 

@@ -3,15 +3,20 @@
 import itertools
 import json
 import math
+import os
 import re
 import sqlite3
+import subprocess
 from contextlib import closing, contextmanager
 from decimal import Decimal
+from pathlib import Path
 
+import psycopg
 import servers
 from sqlglot import exp
 
 import wilsonsql
+from wilsonsql.demo.server import embedded
 from wilsonsql.engines.mysql.connection import open_url
 from wilsonsql.syntax import dialects
 
@@ -89,6 +94,57 @@ class Database:
             wilsonsql.drop(self.url, name)
         else:
             self.apply(wilsonsql.drop(None, name, dialect=self.name, dry_run=True))
+
+
+class PostgreSQL(Database):
+    name = "postgresql"
+    types = Database.types | {"double": "DOUBLE PRECISION", "float": "REAL"}
+    no_op = "PERFORM 1927"
+
+    def __init__(self, server):
+        self.server, self.database = server, f"conformance_{next(_numbers)}"
+        with psycopg.connect(server.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {self.database}")
+        self.url = server.url(self.database)
+        self.connection = self.connect()
+        self.run("SET TimeZone = 'Asia/Tokyo'")
+
+    def connect(self):
+        return psycopg.connect(self.url, autocommit=True, prepare_threshold=None)
+
+    def literal(self, value, kind):
+        return super().literal(value, kind).replace("AS DOUBLE)", "AS DOUBLE PRECISION)")
+
+    def run(self, sql, parameters=()):
+        cursor = psycopg.RawCursor(self.connection).execute(sql, parameters or None)
+        rows = cursor.fetchall() if cursor.description else []
+        return [tuple(float(x) if isinstance(x, Decimal) else x for x in row) for row in rows]
+
+    def client(self, program, *arguments, input=None):
+        command = [self.server.bin / program, *arguments, self.url]
+        done = subprocess.run(command, input=input, capture_output=True, encoding="utf-8")
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        return done.stdout
+
+    def script(self, text):
+        self.client("psql", "-X", "-v", "ON_ERROR_STOP=1", input=text)
+
+    def schema(self):
+        """But for the function library, which `drop` leaves."""
+        lines = self.client("pg_dump", "--schema-only", "--exclude-schema=wilsonsql").splitlines()
+        return [line for line in lines if not line.startswith(("\\restrict", "\\unrestrict"))]
+
+    def plan(self, sql, *parameters):
+        return "\n".join(row[0] for row in self.run(f"EXPLAIN {sql}", *parameters))
+
+    def trigger_bodies(self):
+        return self.column("SELECT prosrc FROM pg_proc WHERE proname ^@ 'note_'")
+
+    def close(self):
+        self.connection.close()
+        with psycopg.connect(self.server.url(), autocommit=True) as connection:
+            connection.execute(f"DROP DATABASE {self.database} WITH (FORCE)")
 
 
 class SQLite(Database):
@@ -298,6 +354,10 @@ def engine(name, folder):
     """Starts an engine, and gives a function that makes an empty database on it."""
     if name in ("sqlite", "duckdb"):
         yield lambda: {"sqlite": SQLite, "duckdb": DuckDB}[name](folder)
+    elif name == "postgresql":
+        binaries = os.environ.get("WILSONSQL_TEST_BIN")
+        with embedded(Path(binaries) if binaries else None) as server:
+            yield lambda: PostgreSQL(server)
     elif name == "clickhouse":
         with closing(need("chdb.session").Session(str(folder / "clickhouse"))) as session:
             yield lambda: ClickHouse(session)

@@ -6,7 +6,7 @@ import servers
 
 pytest.register_assert_rewrite("cases")
 
-ENGINES = ("sqlite", "mysql", "mariadb", "duckdb", "clickhouse", "spark", "trino")
+ENGINES = ("postgresql", "sqlite", "mysql", "mariadb", "duckdb", "clickhouse", "spark", "trino")
 
 
 def pytest_generate_tests(metafunc):

@@ -10,10 +10,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from support import DECAY, EVERY_OPTION, best, voted
 
-from wilsonsql import DatabaseError, Ranking, UsageError
-from wilsonsql.declaration import declarations
-from wilsonsql.engines import marks as engine_marks
-from wilsonsql.engines.postgresql.marks import Mark
+from wilsonsql import Ranking, UsageError
+from wilsonsql.declaration.stamp import PREFIX, Stamp
 from wilsonsql.syntax import durations, shell
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text("ab1 ,:\0", max_size=4)
@@ -22,50 +20,50 @@ OPTIONS = [field.name for field in dataclasses.fields(Ranking)]
 RANKINGS = [best(score="bayes"), voted(**EVERY_OPTION, **DECAY)]
 
 
-def readers(fields):
-    text = "wilsonsql " + json.dumps(fields)
-    yield lambda: declarations.ranking(Mark.read(text, "view best").options, "view best")
-    yield lambda: engine_marks.read(f"CREATE VIEW best /* {text} */ AS", "view best")[0]
+def read(fields):
+    return Stamp.read("wilsonsql " + json.dumps(fields))
 
 
 def stored(ranking, **changes):
-    fields = {"format": 1, "tag": "", "ranking": "best", "checksum": "0"}
-    return fields | {"options": ranking.options()} | changes
+    return {"format": 2, "ranking": "best", "options": ranking.options()} | changes
 
 
-@given(st.sampled_from(RANKINGS), st.sampled_from([*OPTIONS, "unknown"]), values)
+@given(st.sampled_from(RANKINGS), st.sampled_from(OPTIONS), values)
 @example(RANKINGS[0], "risk", 10**400)
 @example(RANKINGS[0], "score", 5)
 @example(RANKINGS[0], "table", None)
 @example(RANKINGS[0], "where", "\ud800")
 def test_a_damaged_option(ranking, option, value):
-    for read in readers(stored(ranking, options=ranking.options() | {option: value})):
-        with suppress(DatabaseError):
-            found = read()
-            assert Ranking(**json.loads(json.dumps(found.options()))) == found
-            assert found.command().startswith("wilsonsql create ")
+    stamp = read(stored(ranking, options=ranking.options() | {option: value}))
+    assert bool(stamp.fault) != bool(stamp.ranking)
+    if stamp.ranking:
+        assert Stamp.read(stamp.text()) == stamp
+        assert stamp.ranking.command().startswith("wilsonsql create ")
 
 
-@given(st.sampled_from(["format", "options", "tag", "parts", "generation", "settings"]), values)
+@given(st.sampled_from(["format", "ranking", "generated", "stored", "generation", "settings"]), values)
 def test_a_damaged_field(field, value):
-    for read in readers(stored(best(), **{field: value})):
-        with suppress(DatabaseError):
-            assert read() == best()
-
-
-def test_a_newer_format_is_refused_whatever_it_holds():
-    for read in readers({"format": 2, "options": []}):
-        with pytest.raises(DatabaseError, match="newer wilsonsql"):
-            read()
+    stamp = read(stored(best(), **{field: value}))
+    assert stamp.fault or stamp.ranking == best()
 
 
 @pytest.mark.parametrize(
-    "rest", ["", "1", '1, "options": ' + "[" * 10**5, "9" * 10**5 + "}"], ids=len
+    "fields",
+    [
+        {"format": 3, "options": []},
+        stored(best(), options=best().options() | {"unknown": 1}),
+        stored(best(), options=best().options() | {"score": "unknown"}),
+    ],
+)
+def test_a_later_format_option_or_score_is_newer(fields):
+    assert read(fields).fault == "newer"
+
+
+@pytest.mark.parametrize(
+    "rest", ["", '"format": 1', '"options": ' + "[" * 10**5, '"format": ' + "9" * 10**5 + "}"], ids=len
 )
 def test_json_that_cannot_be_read(rest):
-    for read in (Mark.read, engine_marks.read):
-        with pytest.raises(DatabaseError, match="cannot be read"):
-            read(engine_marks.PREFIX + rest, "view best")
+    assert Stamp.read(PREFIX + rest).fault == "damaged"
 
 
 @given(st.lists(st.sampled_from([*"019. -eMmdhy٣", "mo", "min"]), max_size=6).map("".join))

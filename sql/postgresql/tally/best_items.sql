@@ -1,15 +1,48 @@
 {# The first n rows of a ranking that decays, without scoring every row. #}
-{% set scope = "in_scope(t" ~ (", pin" if pinned else "") ~ (", " if parents else "") ~ parent_names | commas ~ ")" %}
+{% set by_ceiling = bound_column == "ceiling" %}
+{% set parent %}{% for name in parents %} AND t.{{ name }} = {{ parent_names[loop.index0] }}{% endfor %}{% endset %}
+{% set scope = "t.is_ranked" ~ parent ~ (" AND t.pinned = pin" if pinned else "") %}
 {% set order = "now.score DESC, " ~ ("t" if own_tiebreak else "now") ~ ".tiebreak DESC, " ~ keys | commas("t.{0} DESC") %}
-{% set unchanged = "t.is_ranked AND " ~ scope ~ " AND t.ctid NOT IN (SELECT unnest(changed))" %}
-{% macro keep(candidates) %}
-SELECT array_agg(best), min(points) INTO kept, bar FROM (
-        SELECT ROW(t.*)::tally AS best, now.score AS points
-        FROM (SELECT * FROM unnest(kept) UNION ALL ({{ candidates }})) AS t, decayed(ROW(t.*)) AS now
-        ORDER BY {{ order }} LIMIT wanted) AS rows
-{%- endmacro %}
--- A row's decay_key is log2 of its favourable votes plus the time in half-lives, which time does not
--- change. It bounds the row's score{% if bound_column == "ceiling" %}, as its ceiling does while it has under one vote{% endif %}.
+{% set search %}
+kept := ARRAY(SELECT t FROM unnest(backlog_rows) AS t WHERE {{ scope }});
+size := 2 * wanted + 50;
+above := 'NaN';  -- It sorts above infinity.
+WHILE wanted > 0 LOOP
+  SELECT {{ bound_column }} INTO below FROM tally AS t
+  WHERE {{ scope }} AND {{ bound_column }} < above AND {{ bound_column }} > '-Infinity'
+  ORDER BY {{ bound_column }} DESC OFFSET size LIMIT 1;
+  WITH unchanged AS NOT MATERIALIZED (
+    SELECT * FROM tally AS t WHERE {{ scope }} AND ctid NOT IN (SELECT unnest(changed))
+  ), candidates AS (
+    SELECT * FROM unnest(kept) UNION ALL
+{% if by_ceiling %}
+    SELECT * FROM unchanged WHERE above = 'NaN' AND decay_key >= today - 0.001 UNION ALL
+    SELECT * FROM unchanged
+    WHERE ceiling < above AND ceiling >= coalesce(below, -1e308) AND decay_key + 0 < today - 0.001
+{% else %}
+    SELECT * FROM unchanged WHERE decay_key < above AND decay_key >= coalesce(below, -1e308)
+    UNION ALL (  -- The rows with no votes all tie, so the index has them in order.
+      SELECT * FROM unchanged WHERE below IS NULL AND decay_key = '-Infinity'
+      ORDER BY {{ "tiebreak DESC, " if own_tiebreak }}{{ keys | commas("{0} DESC") }} LIMIT wanted)
+{% endif %}
+  ), leaders AS (
+    SELECT ROW(t.*)::tally AS best, now.score FROM candidates AS t, decayed(ROW(t.*)) AS now
+    ORDER BY {{ order }} LIMIT wanted
+  )
+  SELECT array_agg(best), min(score) INTO kept, bar FROM leaders;
+{% if by_ceiling %}
+  EXIT WHEN below IS NULL OR cardinality(kept) = wanted AND below < {{ safe_bar }};
+{% else %}
+  EXIT WHEN below IS NULL;
+  votes := 2 ^ least(greatest(below - today + 0.001, -400), 400);
+  EXIT WHEN cardinality(kept) = wanted AND best_score(votes) < {{ safe_bar }};
+{% endif %}
+  above := below;
+  size := 2 * size;
+END LOOP;
+RETURN QUERY SELECT * FROM unnest(kept) LIMIT wanted
+{%- endset %}
+-- A row's decay_key bounds its score{% if by_ceiling %}, as its ceiling does while it has under one vote{% endif %}.
 -- Rows are scored in order of their bounds until none that is left could beat the nth best.
 CREATE OR REPLACE FUNCTION best_items(n bigint{% for parent in parents %}, {{ parent_names[loop.index0] }} tally.{{ parent }}%TYPE{% endfor %}) RETURNS SETOF tally
 LANGUAGE plpgsql STABLE ROWS 20 SECURITY DEFINER SET search_path FROM CURRENT
@@ -17,53 +50,38 @@ LANGUAGE plpgsql STABLE ROWS 20 SECURITY DEFINER SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   today float8 := {{ now }};
-  is_stale boolean := why_stale() IS NOT NULL;
+  wanted bigint := least(n, 1e12::bigint);
   changed tid[];
   backlog_rows tally[];
   kept tally[];
-  wanted bigint := least(n, 1e12::bigint);
+{% if pinned %}
   pin boolean;
+{% endif %}
   size bigint;
   bar float8;
   above float8;
   below float8;
+{% if not by_ceiling %}
   votes float8;
+{% endif %}
 BEGIN
   IF (n >= 0) IS NOT TRUE THEN
-    RAISE invalid_parameter_value USING MESSAGE = 'n must be 0 or more', HINT = 'It is the number of rows to return.';
+    RAISE invalid_parameter_value
+      USING MESSAGE = 'n must be 0 or more', HINT = 'It is the number of rows to return.';
+  ELSIF why_stale() IS NOT NULL THEN
+    RETURN QUERY SELECT t.* FROM counted_in({{ parent_names | commas }}) AS t, decayed(t) AS now
+    WHERE t.is_ranked{{ parent }} ORDER BY {{ "t.pinned DESC, " if pinned }}{{ order }} LIMIT n;
+    RETURN;
   END IF;
-  SELECT array_agg(place) FILTER (WHERE place IS NOT NULL), array_agg(ROW({{ columns | commas }})::tally) FILTER (WHERE is_ranked)
-  INTO changed, backlog_rows FROM pending WHERE NOT is_stale;
-  FOREACH pin IN ARRAY {{ "ARRAY[true, false]" if pinned else "ARRAY[false]" }} LOOP
-    EXIT WHEN wanted = 0;
-    IF is_stale THEN
-      kept := NULL;
-      {{ keep("SELECT * FROM counted_in(" ~ parent_names | commas ~ ") AS t WHERE " ~ scope) }};
-    ELSE
-      kept := ARRAY(SELECT t FROM unnest(backlog_rows) AS t WHERE {{ scope }});
-{% if bound_column == "ceiling" %}
-      {{ keep("SELECT * FROM tally AS t WHERE " ~ unchanged ~ " AND decay_key >= today - 0.001") }};
-{% endif %}
-    END IF;
-    size := 2 * wanted + 50;
-    above := 'NaN';  -- It sorts above infinity.
-    WHILE NOT is_stale LOOP
-      below := (SELECT {{ bound_column }} FROM tally AS t WHERE t.is_ranked AND {{ scope }} AND {{ bound_column }} < above AND {{ bound_column }} > '-Infinity' ORDER BY {{ bound_column }} DESC OFFSET size LIMIT 1);
-      {{ keep("SELECT * FROM tally AS t WHERE " ~ unchanged ~ " AND " ~ bound_column ~ " < above AND " ~ bound_column ~ " >= coalesce(below, -1e308)" ~ (" AND decay_key < today - 0.001" if bound_column == "ceiling" else "")) }};
-{% if bound_column == "ceiling" %}
-      EXIT WHEN below IS NULL OR cardinality(kept) = wanted AND below < {{ safe_bar }};
-{% else %}
-      votes := 2 ^ least(greatest(coalesce(below, '-Infinity') - today + 0.001, -400), 400);
-      EXIT WHEN cardinality(kept) = wanted AND {{ best_score }} < {{ safe_bar }};
-      IF below IS NULL THEN  -- The rows with no votes all tie, so the index has them in order.
-        {{ keep("SELECT * FROM tally AS t WHERE " ~ unchanged ~ " AND decay_key = '-Infinity' ORDER BY " ~ ("tiebreak DESC, " if own_tiebreak else "") ~ keys | commas("{0} DESC") ~ " LIMIT wanted") | indent }};
-        EXIT;
-      END IF;
-{% endif %}
-      above := below;
-      size := 2 * size;
-    END LOOP;
-    RETURN QUERY SELECT * FROM unnest(kept);
-    wanted := wanted - coalesce(cardinality(kept), 0);
+  SELECT array_agg(place) FILTER (WHERE place IS NOT NULL),
+    array_agg(ROW({{ columns | commas }})::tally)
+  INTO changed, backlog_rows FROM pending;
+{% if pinned %}
+  FOREACH pin IN ARRAY ARRAY[true, false] LOOP
+    {{ search | indent(4) }};
+    wanted := greatest(wanted - coalesce(cardinality(kept), 0), 0);
   END LOOP;
+{% else %}
+  {{ search | indent }};
+{% endif %}
 END $$;

@@ -3,7 +3,8 @@
 {% for count in counts %}
 coalesce(sum(weigh({{ c ~ count }}, {{ c }}at, now.clock)) FILTER (WHERE {{ c }}at <= now.clock), 0) AS {{ count }},{{ "\n      " }}
 {%- endfor %}
-array_agg(ROW({{ (["at"] + counts) | commas(c ~ "{0}") }})::dated_votes ORDER BY {{ c }}at) FILTER (WHERE {{ c }}at > now.clock) AS future_votes
+array_agg(ROW({{ (["at"] + counts) | commas(c ~ "{0}") }})::dated_votes ORDER BY {{ c }}at)
+        FILTER (WHERE {{ c }}at > now.clock) AS future_votes
 {%- endmacro %}
 {% macro keys_of(source) %}
 {% for name, read in source.keys.items() %}r.{{ read }}{{ " AS " ~ name if name != read }}{{ ", " if not loop.last }}{% endfor %}

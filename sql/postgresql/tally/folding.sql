@@ -21,7 +21,7 @@ BEGIN
     DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes WHERE NOT is_kept))
   ), stored AS (
     INSERT INTO tally SELECT {{ columns | commas }} FROM changes WHERE is_kept
-    ON CONFLICT ({{ keys | commas }}) DO UPDATE SET ({{ columns | commas }}) = ROW(excluded.*)
+    ON CONFLICT ({{ keys | commas }}) DO UPDATE{{ '\n   ' if columns[6:] }} SET ({{ columns | commas }}) = ROW(excluded.*)
   )
   SELECT count(*) INTO size FROM changes;
   RETURN size;

@@ -18,6 +18,10 @@ RETURN (SELECT relrowsecurity FROM pg_class WHERE oid = {{ items.oid }})
 {% endif %}
 
 -- These run with the reader's own rights, and fail unless it may read the sources.
+CREATE OR REPLACE FUNCTION sees_everything() RETURNS boolean LANGUAGE sql STABLE
+{% for source in [items] + guarded %}
+{{ "RETURN" if loop.first else "  AND" }} has_table_privilege({{ source.oid }}, 'SELECT') AND NOT row_security_active({{ source.oid }}){{ ";" if loop.last }}
+{% endfor %}
 CREATE OR REPLACE FUNCTION is_visible({{ keys | commas("tally.{0}%TYPE") }}) RETURNS boolean LANGUAGE sql STABLE
 RETURN EXISTS (SELECT FROM item_columns AS r WHERE {% for read in items.keys.values() %}{{ " AND " if not loop.first }}r.{{ read }} = ${{ loop.index }}{% endfor %});
 CREATE OR REPLACE FUNCTION parts_to_read() RETURNS text[] LANGUAGE sql STABLE SET jit = off
@@ -83,10 +87,5 @@ WHERE is_ranked AND (part <> 'tally' OR {{ keys[0] if not keys[1:] else "(" ~ ke
 {% if decays %}
   AND ({{ keys | commas }}) IN (SELECT {{ items.keys.values() | commas }} FROM item_columns)
 {% endif %}
-  AND part = ANY ((SELECT CASE
-    WHEN has_table_privilege({{ items.oid }}, 'SELECT') AND NOT {{ hidden }}
-{% for source in guarded %}
-      AND has_table_privilege({{ source.oid }}, 'SELECT') AND NOT row_security_active({{ source.oid }})
-{% endfor %}
-      AND why_stale() IS NULL THEN '{tally,backlog}'
-    ELSE parts_to_read() END)::text[]);
+  AND part = ANY ((SELECT CASE WHEN sees_everything() AND why_stale() IS NULL
+    THEN '{tally,backlog}' ELSE parts_to_read() END)::text[]);

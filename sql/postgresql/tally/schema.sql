@@ -16,6 +16,10 @@ BEGIN
     -- If the ranked tables were once dropped, they took its views along and left the rest.
     EXECUTE format('DROP SCHEMA IF EXISTS %1$I CASCADE; CREATE SCHEMA %1$I', home);
     {{ storage | indent(4) }};
+{% if scorer %}
+    -- The score, tuned to this ranking's risk. Another machine's fit may differ in its last bits.
+    {{ scorer | indent(4) }};
+{% endif %}
   END IF;
 
   -- Each of these bodies runs under this search path, whatever its caller's is.

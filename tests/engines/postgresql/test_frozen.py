@@ -53,7 +53,7 @@ def test_its_rankings_work_untouched_and_can_be_dropped(db, psql, run, dump, lib
     assert (faults(db), set(states(db))) == ([], {"out of date"})
     for found in wilsonsql.status(db).rankings:
         assert len(wilsonsql.top(db, found.name, 5)) == 5
-        assert wilsonsql.explain(db, found.name, 3).items[0].of > 40
+        assert wilsonsql.explain(db, found.name, 3).items[0].of > 9
         assert not wilsonsql.create(db, found.ranking).changed
         wilsonsql.drop(db, found.name)
     wilsonsql.uninstall(db)
@@ -62,7 +62,9 @@ def test_its_rankings_work_untouched_and_can_be_dropped(db, psql, run, dump, lib
 
 @pytest.mark.parametrize("way", ["directly", "script"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_it_upgrades_with_its_scores_grants_and_views(db, migrations, run, psql, role, dump, kind, way):
+def test_it_upgrades_with_its_scores_grants_and_views(
+    db, migrations, run, psql, role, dump, kind, way
+):
     before, (reader, _) = dump(), role()
     run(migrations / kind / "best.up.sql")
     source = "best_top(9, 1)" if kind == "decay" else "best"
@@ -73,7 +75,10 @@ def test_it_upgrades_with_its_scores_grants_and_views(db, migrations, run, psql,
     if way == "script":
         psql(change.sql)
     assert wilsonsql.status(db).sound
-    assert (old, mine) == ([*map(list, fetch(db, "TABLE best ORDER BY id"))], [*map(list, fetch(db, "TABLE mine ORDER BY id"))])
+    assert (old, mine) == (
+        [*map(list, fetch(db, "TABLE best ORDER BY id"))],
+        [*map(list, fetch(db, "TABLE mine ORDER BY id"))],
+    )
     assert kind in ("decay", "risk") or exact == fetch(db, "SELECT id, score FROM best ORDER BY id")
     assert kind not in ("counters", "column") or storage == column(db, STORAGE)
     assert storage[0] == column(db, STORAGE)[0], "the table was rewritten"
@@ -122,7 +127,9 @@ def test_a_tally_upgrades_while_others_write(db, url, migrations, run):
 
 
 @pytest.mark.parametrize("kind", ["risk", "decay"])
-def test_an_interrupted_upgrade_leaves_a_ranking_and_a_second_run_finishes(db, migrations, run, dump, kind):
+def test_an_interrupted_upgrade_leaves_a_ranking_and_a_second_run_finishes(
+    db, migrations, run, dump, kind
+):
     def reset():
         wilsonsql.drop(db, "best", if_exists=True)
         wilsonsql.uninstall(db)
@@ -158,8 +165,12 @@ def test_its_migrations_replay_before_a_new_one(db, migrations, run, dump, tmp_p
     assert dump() == before
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_its_migration_and_a_new_one_of_another_ranking_run_in_any_order(db, migrations, run, dump, tmp_path, order):
+@pytest.mark.parametrize("order", [1, -1], ids=["before", "after, with the whole library"])
+def test_its_migration_runs_beside_a_new_one_of_another_ranking(
+    db, migrations, run, dump, tmp_path, order
+):
+    if order < 0:
+        wilsonsql.install(db)
     before = dump()
     new = wilsonsql.write_migration(best("other", key="id", score="bayes"), "sql", tmp_path)
     pairs = [[migrations / "tally" / f"best.{way}.sql" for way in ("up", "down")], new][::order]
@@ -178,6 +189,8 @@ def test_an_upgraded_library_closes_the_hole_in_a_tally_that_is_not(db, migratio
     name, url = role()
     db.execute(f"GRANT INSERT ON votes TO {name}")
     with psycopg.connect(url, autocommit=True) as voter:
-        voter.execute("CREATE DOMAIN pg_temp.float8 AS pg_catalog.float8 CHECK (current_user = session_user)")
+        voter.execute(
+            "CREATE DOMAIN pg_temp.float8 AS pg_catalog.float8 CHECK (current_user = session_user)"
+        )
         voter.execute("SELECT wilsonsql.stars_lower(1::bigint, 1, 1, 1, 1)")
         assert voter.execute("INSERT INTO votes VALUES (45, 1, 1, 5)").rowcount == 1

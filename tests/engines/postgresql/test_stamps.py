@@ -38,7 +38,11 @@ def test_a_new_function_body_arrives_with_no_recount(db, psql, tmp_path, later_r
     db.execute("CREATE VIEW mine AS SELECT id FROM best_top(3) JOIN best USING (id)")
     versions = f"SELECT DISTINCT xmin::text FROM {home(db)}.tally"
     counted = column(db, versions)
-    later_release("writing.sql", "  RETURN NULL;\nEND $$;\n\n{% endfor", "  RETURN NULL;  -- New.\nEND $$;\n\n{% endfor")
+    later_release(
+        "writing.sql",
+        "  RETURN NULL;\nEND $$;\n\n{% endfor",
+        "  RETURN NULL;  -- New.\nEND $$;\n\n{% endfor",
+    )
     assert (states(db), faults(db)) == (["out of date"], [])
     if way == "migration":
         psql(wilsonsql.write_migration(ranking, "sql", tmp_path / "m", replace=True)[0].read_text())
@@ -46,7 +50,11 @@ def test_a_new_function_body_arrives_with_no_recount(db, psql, tmp_path, later_r
         change = wilsonsql.upgrade(db, dry_run=way == "script")
         way == "script" and psql(change.sql)
     assert value(db, "SELECT prosrc ~ 'New' FROM pg_proc WHERE proname = 'note_votes'")
-    assert (states(db), column(db, versions), len(fetch(db, "TABLE mine"))) == (["sound"], counted, 3)
+    assert (states(db), column(db, versions), len(fetch(db, "TABLE mine"))) == (
+        ["sound"],
+        counted,
+        3,
+    )
 
 
 def test_a_new_table_is_filled_beside_the_old(db, later_release):
@@ -54,7 +62,11 @@ def test_a_new_table_is_filled_beside_the_old(db, later_release):
     before = home(db)
     later_release("storage.sql", "(reason text)", "(reason text, noted_at date)")
     wilsonsql.upgrade(db)
-    assert column(db, "SELECT nspname FROM pg_namespace WHERE nspname ^@ 'wilsonsql_'") == [home(db)] != [before]
+    assert (
+        column(db, "SELECT nspname FROM pg_namespace WHERE nspname ^@ 'wilsonsql_'")
+        == [home(db)]
+        != [before]
+    )
     assert faults(db) == []
 
 
@@ -88,16 +100,19 @@ def restored(db, other_db, server, url, client, psql):
 
 
 def test_without_comments_the_objects_are_listed_and_create_adopts_them(db, restored):
-    assert [(r.name, r.state) for r in sorted(wilsonsql.status(restored).rankings, key=lambda r: r.name)] == [
-        (name, "left over") for name in ("best", "fresh", "plain")
-    ]
+    assert [
+        (r.name, r.state) for r in sorted(wilsonsql.status(restored).rankings, key=lambda r: r.name)
+    ] == [(name, "left over") for name in ("best", "fresh", "plain")]
     with pytest.raises(DatabaseError, match="still used"):
         wilsonsql.uninstall(restored)
     storage = "SELECT relfilenode FROM pg_class WHERE relname IN ('comments', 'tally') ORDER BY 1"
     before = column(restored, storage)
     for ranking in RANKINGS:
         wilsonsql.create(restored, ranking)
-    assert (wilsonsql.status(restored).rankings, faults(restored)) == (wilsonsql.status(db).rankings, [])
+    assert (wilsonsql.status(restored).rankings, faults(restored)) == (
+        wilsonsql.status(db).rankings,
+        [],
+    )
     assert column(restored, storage) == before
 
 
@@ -111,7 +126,10 @@ def test_without_comments_drop_and_uninstall_clear_everything(restored):
 
 
 @pytest.mark.parametrize("way", ["create", "script", "drop"])
-@pytest.mark.parametrize("removal", ["DROP SCHEMA public CASCADE; CREATE SCHEMA public", "DROP TABLE votes, posts CASCADE"])
+@pytest.mark.parametrize(
+    "removal",
+    ["DROP SCHEMA public CASCADE; CREATE SCHEMA public", "DROP TABLE votes, posts CASCADE"],
+)
 def test_what_outlives_its_tables_is_listed_and_stops_nothing(db, psql, removal, way):
     ranking = voted(key="id", score="bayes", risk=2, **DECAY)
     script = wilsonsql.create(None, ranking, dry_run=True).sql
@@ -158,4 +176,8 @@ def test_one_migration_in_many_schemas(db, psql, tmp_path):
     db.execute("INSERT INTO b.votes VALUES (1, 1, 1)")
     psql(f"SET search_path = a;\n{down}")
     assert fetch(db, "SELECT up FROM b.best UNION ALL SELECT up FROM c.best") == [(1,), (0,)]
-    assert (states(db), faults(db), column(db, "SELECT state FROM wilsonsql.status()")) == (["sound"] * 2, [], ["sound"] * 2)
+    assert (states(db), faults(db), column(db, "SELECT state FROM wilsonsql.status()")) == (
+        ["sound"] * 2,
+        [],
+        ["sound"] * 2,
+    )

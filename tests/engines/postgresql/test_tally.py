@@ -124,7 +124,9 @@ def test_a_page_anywhere_reads_only_its_own_rows(db, within):
         INSERT INTO posts (id, board) SELECT n, n % 2 FROM generate_series(100, 20000) AS n;
         INSERT INTO votes SELECT n, v, 1 FROM generate_series(100, 900) n, generate_series(1, n % 30) v""")
     queries = wilsonsql.create(db, voted(within=within)).queries
-    read = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'tally'"
+    read = (
+        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'tally'"
+    )
     for score in column(db, "SELECT DISTINCT score FROM best"):
         with db.transaction():
             before = value(db, read)
@@ -187,13 +189,19 @@ def test_writes_in_a_replicas_role_are_counted(db, kind):
         ("DROP FUNCTION {home}.fold", "missing"),
         ("DROP PROCEDURE wilsonsql.repair", "missing"),
         ("DROP VIEW best CASCADE", "missing"),
-        ("UPDATE pg_proc SET prosrc = 'BEGIN RETURN NULL; END' WHERE proname = 'note_votes'", "edited"),
+        (
+            "UPDATE pg_proc SET prosrc = 'BEGIN RETURN NULL; END' WHERE proname = 'note_votes'",
+            "edited",
+        ),
         ("ALTER FUNCTION {home}.note_votes RESET search_path", "edited"),
         (
             "CREATE OR REPLACE FUNCTION best_top(n bigint) RETURNS SETOF best LANGUAGE sql AS 'TABLE best'",
             "edited",
         ),
-        ("CREATE OR REPLACE VIEW best WITH (security_invoker) AS TABLE {home}.wilsonsql_rows LIMIT 9", "edited"),
+        (
+            "CREATE OR REPLACE VIEW best WITH (security_invoker) AS TABLE {home}.wilsonsql_rows LIMIT 9",
+            "edited",
+        ),
     ],
 )
 def test_status_finds_damage_and_its_fix_mends_it(db, cli, damage, state):

@@ -22,7 +22,11 @@ PARTITIONED = """
     INSERT INTO later (post_id, voter, value, created_at) VALUES (45, 1000, -1, now())
 """
 ATTACH = "ALTER TABLE votes ATTACH PARTITION later FOR VALUES FROM (1000) TO (2000)"
-RANKINGS = [voted(), voted("boards", within="board"), voted("fresh", within="board", score="mean", **AUTHORS, **DECAY)]
+RANKINGS = [
+    voted(),
+    voted("boards", within="board"),
+    voted("fresh", within="board", score="mean", **AUTHORS, **DECAY),
+]
 STATUS = "SELECT state FROM wilsonsql.status()"
 
 
@@ -85,7 +89,9 @@ def test_a_stale_read_within_one_parent_counts_only_its_votes(db, query):
         CREATE INDEX ON posts (board); ANALYZE""")
     for ranking in RANKINGS[1:]:
         wilsonsql.create(db, ranking)
-    read = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'votes'"
+    read = (
+        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'votes'"
+    )
     with db.transaction():
         sound = column(db, f"SELECT {query} ORDER BY id")
         db.execute("ALTER TABLE votes DISABLE TRIGGER ALL")
@@ -138,9 +144,16 @@ def test_status_in_sql_works_on_a_standby(db, server, tmp_path):
     with embedded(server.bin, {"max_prepared_transactions": "4"}) as standby:
         standby.run("pg_ctl", "stop", "--wait")
         standby.run(
-            "pg_basebackup", f"-D{standby.home}/copy", "-R", "-cfast", "--no-sync", f"-d{server.url()}"
+            "pg_basebackup",
+            f"-D{standby.home}/copy",
+            "-R",
+            "-cfast",
+            "--no-sync",
+            f"-d{server.url()}",
         )
-        (standby.home / "data" / "postgresql.conf").replace(standby.home / "copy" / "postgresql.conf")
+        (standby.home / "data" / "postgresql.conf").replace(
+            standby.home / "copy" / "postgresql.conf"
+        )
         (standby.home / "data").rename(standby.home / "unused")
         (standby.home / "copy").rename(standby.home / "data")
         standby.start()

@@ -32,7 +32,8 @@ def impatient(url, level="READ COMMITTED"):
 def vote(post, voter):
     """So many that the transaction would fold the backlog."""
     return f"INSERT INTO votes SELECT {post}, {voter}, 1; " + "; ".join(
-        f"UPDATE votes SET value = -value WHERE (post_id, voter) = ({post}, {voter})" for _ in range(20)
+        f"UPDATE votes SET value = -value WHERE (post_id, voter) = ({post}, {voter})"
+        for _ in range(20)
     )
 
 
@@ -43,8 +44,14 @@ def vote(post, voter):
         [vote(1, 100), vote(2, 101), vote(2, 100), vote(1, 101)],
         [vote(1, 100), vote(8, 101), "UPDATE authors SET good = 9 WHERE id = 1", "SELECT"],
         [vote(1, 100), "UPDATE posts SET hidden = true WHERE id = 1", "SELECT", vote(1, 101)],
-        ["INSERT INTO posts (id, author_id) VALUES (70, 9)", "INSERT INTO authors VALUES (9, 9, 1)"],
-        [f"{vote(1, 100)}; SET CONSTRAINTS ALL IMMEDIATE", f"{vote(1, 101)}; SET CONSTRAINTS ALL IMMEDIATE"],
+        [
+            "INSERT INTO posts (id, author_id) VALUES (70, 9)",
+            "INSERT INTO authors VALUES (9, 9, 1)",
+        ],
+        [
+            f"{vote(1, 100)}; SET CONSTRAINTS ALL IMMEDIATE",
+            f"{vote(1, 101)}; SET CONSTRAINTS ALL IMMEDIATE",
+        ],
     ],
     ids=["opposite orders", "a prior", "hiding", "a new prior", "folding early"],
 )
@@ -146,7 +153,9 @@ def test_a_snapshot_from_before_a_replace_sees_its_own_rows(db, url):
     with impatient(url, "REPEATABLE READ") as early:
         before = fetch(early, f"{COUNTED} ORDER BY 1")
         early.execute("SELECT")
-        steps = wilsonsql.create(db, voted(where="NOT hidden", z=1), replace=True, dry_run=True).steps
+        steps = wilsonsql.create(
+            db, voted(where="NOT hidden", z=1), replace=True, dry_run=True
+        ).steps
         for step in steps[:-1]:  # the last would wait for that transaction's lock on the votes
             for statement in step.statements:
                 db.execute(statement)
@@ -167,7 +176,9 @@ def test_any_change_to_a_column_that_is_not_read_works(db, table):
         "DROP spare",
     ]:
         db.execute(f"ALTER TABLE {table} {change}")
-        db.execute("UPDATE votes SET value = -value; UPDATE posts SET author_id = id % 3; UPDATE authors SET good = good + 1")
+        db.execute(
+            "UPDATE votes SET value = -value; UPDATE posts SET author_id = id % 3; UPDATE authors SET good = good + 1"
+        )
     assert faults(db) == []
 
 
@@ -175,7 +186,7 @@ def test_only_the_view_and_its_function_stand_beside_the_tables(db):
     beside = """SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace
                 UNION ALL SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace"""
     before = set(column(db, beside))
-    wilsonsql.create(db, voted(score="mean", **AUTHORS, **DECAY))
+    wilsonsql.create(db, voted(score="bayes", risk=2, **AUTHORS, **DECAY))
     assert set(column(db, beside)) - before == {"best", "best_top"}
 
 

@@ -87,7 +87,7 @@ def _kept(layout: PostgresLayout, installed: PostgresRanking) -> dict[str, Postg
         del kept["column"]  # only that index vouches for a column without a stamp
     if "column" not in kept:
         kept.pop("column index", None)
-    if layout.has_own_scorer and "function" not in kept:
+    if "function" in layout.checksums and "function" not in kept:
         return {}
     return kept
 

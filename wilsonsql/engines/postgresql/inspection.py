@@ -134,6 +134,20 @@ def _serves(found: PostgresRanking, column: PostgresObject) -> bool:
     return column.checksum == layout_of(found, found.stamp.ranking).checksums.get("column")
 
 
+def scorer_of(found: InstalledRanking) -> dict[str, PostgresObject]:
+    """For `PostgresLayout.kept`: the function that would be tuned to the ranking's own risk."""
+    assert isinstance(found, PostgresRanking)
+    if found.tally and found.tally.kind == "schema":
+        return {
+            "function": PostgresObject(
+                "function", Name(objects.TALLY_SCORER, found.tally.name.name)
+            )
+        }
+    return {
+        "function": p for p in found.parts if p.kind == "function" and p.checksum != objects.TOP
+    }
+
+
 def layout_of(found: PostgresRanking, ranking: Ranking) -> PostgresLayout:
     assert found.stamp
     dialect = dialects.find(dialects.POSTGRESQL)
@@ -200,13 +214,7 @@ def _is_view_edited(
     if found.stamp.format == FORMAT:
         return not viewdefs.is_alike(view.sql, facts.query)
     # Format 1 kept no copy of the query.
-    function = next(
-        (part for part in found.parts if part.kind == "function" and part.checksum != objects.TOP),
-        None,
-    )
-    layout = dataclasses.replace(
-        layout_of(found, found.ranking), kept={"function": function} if function else {}
-    )
+    layout = dataclasses.replace(layout_of(found, found.ranking), kept=scorer_of(found))
     if len(facts.columns) != len(layout.columns):
         return True
     if found.ranking.tallied:

@@ -10,9 +10,10 @@ from sqlglot import exp
 from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.stamp import digest
 from wilsonsql.engines.postgresql import objects, text
-from wilsonsql.engines.postgresql.objects import PostgresObject
+from wilsonsql.engines.postgresql.objects import TALLY_SCORER, PostgresObject
 from wilsonsql.engines.postgresql.tables import PostgresTable
 from wilsonsql.options import Role
+from wilsonsql.scores import beta
 from wilsonsql.scores.sources import Source
 from wilsonsql.syntax import dialects, names
 from wilsonsql.syntax.expressions import call, column, columns_of, fill, number, total
@@ -95,7 +96,15 @@ class PostgresLayout(Layout):
 
     @property
     def scorer(self) -> Name | None:
+        if self.has_own_scorer and self.ranking.tallied and "function" not in self.kept:
+            return Name(TALLY_SCORER)  # in the tally's schema
         return self.name("function") if self.has_own_scorer else None
+
+    def scorer_definition(self) -> str:
+        """It takes seconds to fit."""
+        assert self.scorer
+        definition = beta.score_function(self.relation(self.scorer), self.ranking.constant("risk"))
+        return definition.partition("\n")[2].rstrip(";\n")
 
     @cached_property
     def tally(self) -> "Tally":
@@ -108,11 +117,11 @@ class PostgresLayout(Layout):
         """Of each part that the ranking needs, by role, in the order in which they are made."""
         canonical = _Canonical(self.ranking, self.dialect)
         definitions: dict[str, object] = {}
-        if self.has_own_scorer:
-            definitions["function"] = self.ranking.risk
         if self.ranking.tallied:
             definitions["tally"] = canonical.tally.fingerprint
         else:
+            if self.has_own_scorer:
+                definitions["function"] = self.ranking.risk
             if self.ranking.score_column:
                 definitions["column"] = canonical.values["score"]
                 definitions["column index"] = canonical.index()

@@ -17,6 +17,8 @@ NAME = r"^wilsonsql_(.*)_([0-9a-f]{4})([0-9a-f]{8}(?:_[0-9a-f]{6})?)$"
 TOP_MARK = "wilsonsql: The first n rows of a ranking, found by index. "
 #: The `checksum` of that function.
 TOP = "top"
+#: The function in a tally's schema that scores its counts, if the library's does not.
+TALLY_SCORER = "score_of"
 SCORER_ARGUMENTS = "(float8, float8, float8, float8)"
 
 

@@ -19,16 +19,10 @@ SELECT attrelid, array_agg(attname::text ORDER BY attnum) FROM pg_attribute
 WHERE attrelid = to_regclass($1) GROUP BY attrelid
 """
 
-# The function of its own that a view calls, or the views that are in the schemas of what it reads.
 _SCORER = """
-WITH used AS (
-  SELECT ev_class, refobjid FROM pg_rewrite AS r JOIN pg_depend ON objid = r.oid AND classid = r.tableoid
-), views AS (
-  SELECT $1::oid UNION SELECT v.oid FROM used JOIN pg_class AS c ON c.oid = refobjid
-    JOIN pg_class AS v USING (relnamespace) WHERE ev_class = $1 AND c.relname = 'wilsonsql_rows'
-)
-SELECT proname, nspname FROM pg_proc AS p JOIN pg_namespace AS n ON n.oid = pronamespace
-WHERE proname ~ $2 AND p.oid IN (SELECT refobjid FROM used WHERE ev_class IN (TABLE views))
+SELECT proname, nspname FROM pg_rewrite AS r JOIN pg_depend ON objid = r.oid AND classid = r.tableoid
+  JOIN pg_proc AS p ON p.oid = refobjid JOIN pg_namespace AS n ON n.oid = pronamespace
+WHERE ev_class = $1 AND proname ~ $2
 """
 
 

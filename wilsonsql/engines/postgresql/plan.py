@@ -15,7 +15,6 @@ from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.engines.postgresql.objects import PostgresObject
 from wilsonsql.engines.postgresql.tables import Partition
 from wilsonsql.lifecycle.steps import Step
-from wilsonsql.scores import beta
 from wilsonsql.syntax.names import Name, spell
 
 _KINDS = {"column index": "index", "tally": "schema", objects.TOP: "function"}
@@ -113,8 +112,10 @@ class Plan:
             steps.append(
                 Step("Let every role use the library", (text.render("open_library"),), quiet=True)
             )
-        if layout.scorer and ("function" not in layout.kept or self.renews_function):
-            steps.append(self._function(layout.scorer))
+        if "function" in layout.checksums and (
+            "function" not in layout.kept or self.renews_function
+        ):
+            steps.append(self._function(layout.name("function")))
         steps += self._tally() if layout.ranking.tallied else self._indexes()
         steps.append(self._view())
         if self.left_over is None:
@@ -148,12 +149,11 @@ class Plan:
 
     def _function(self, name: Name) -> Step:
         risk = self.layout.ranking.constant("risk")
-        definition = beta.score_function(text.relation(name), risk).partition("\n")[2].rstrip(";\n")
         statement = text.render(
             "score_function",
             name=name,
             arguments=objects.SCORER_ARGUMENTS,
-            definition=definition,
+            definition=self.layout.scorer_definition(),
             renew=self.renews_function,
             stamp=text.stamp_literal(self._stamp("function")),
         )
@@ -225,7 +225,7 @@ class Plan:
             )
             where = "a private schema" if self._is_offline else f"the private schema {name}"
             yield Step(f"Create the tally, in {where}", (schema,), undo=undo)
-        yield fill(layout, only_if_stale=not self.renews_function)
+        yield fill(layout, only_if_stale=True)
 
     def _view(self) -> Step:
         layout, ranking, view = self.layout, self.layout.ranking, self.layout.target

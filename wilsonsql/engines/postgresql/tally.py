@@ -181,7 +181,7 @@ class Tally:
             return scored
         function = f"wilsonsql.{ranking.method.function}("
         plain = {name: re.sub(r"wilsonsql\.votes\((\w+)\)", r"\1", v) for name, v in scored.items()}
-        return plain | {"score": plain["score"].replace(function, "score_of(")}
+        return plain | {"score": plain["score"].replace(function, f"{objects.TALLY_SCORER}(")}
 
     @cached_property
     def _own_scores(self) -> list[library.Function]:
@@ -191,7 +191,9 @@ class Tally:
             return []
         name = ranking.method.function
         return [
-            dataclasses.replace(f, sql=f.sql.replace(f"wilsonsql.{name}(", "score_of(", 1))
+            dataclasses.replace(
+                f, sql=f.sql.replace(f"wilsonsql.{name}(", f"{objects.TALLY_SCORER}(", 1)
+            )
             for f in library.named([name])
             if f.name == name and f.arguments[0][1] == "bigint"
         ]
@@ -218,7 +220,7 @@ class Tally:
         if self.layout.ranking.method.name == "stars":
             top = len(self.counts)
             return f"({top} * {favourable} + {top * (top + 1) // 2}) / ({favourable} + {top})"
-        inputs = [("", fill(f"CAST({n} AS DOUBLE PRECISION)")) for n in (favourable, "0")]
+        inputs = [("", exp.var(f"{n}::float8")) for n in (favourable, "0")]
         return self._scored(UpDown(inputs))["score"]
 
     @cached_property
@@ -291,7 +293,8 @@ class Tally:
         """All that decides what the tally's tables hold."""
         tables = re.sub(r"--.*|\s", "", self._render("storage"))
         sources = [(list(s.outputs.values()), s.conditions) for s in self.sources.values()]
-        return tables, sources, self._derived
+        fit = self.layout.has_own_scorer and (self.layout.ranking.risk, library.latest())
+        return tables, sources, self._derived, fit
 
     @property
     def home(self) -> str:
@@ -315,7 +318,10 @@ class Tally:
                 )
 
     def schema(self, stamp: str) -> str:
-        """The statement that makes its schema, or renews what is in it."""
+        """The statement that makes its schema, or renews what is in it.
+
+        With no stamp it is only to be read, and leaves out a fitted function.
+        """
         decays = bool(self.half_life)
         procedural = ["writing", "folding", "health", *["best_items"] * decays]
         bound = ["sources", "counts", "triggers", "reading", *["top_helpers"] * decays]
@@ -329,6 +335,7 @@ class Tally:
             bound=[*map(self._render, bound)],
             own_triggers=self._render("own_triggers"),
             checksums=text.render("tally/checksums", home="home::regnamespace"),
+            scorer=stamp and self.layout.scorer and self.layout.scorer_definition(),
             stamp=stamp,
         )
 
