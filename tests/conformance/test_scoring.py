@@ -1,6 +1,7 @@
 """One suite for every engine: the same scores and the same order as the Python reference."""
 
 import csv
+import itertools
 import math
 import random
 from collections import defaultdict
@@ -13,7 +14,9 @@ from cases import best, voted
 
 import wilsonsql
 from wilsonsql import Ranking, Scoring, reference
+from wilsonsql.scores.recipe import Recipe
 from wilsonsql.scores.registry import SCORES
+from wilsonsql.syntax import dialects
 
 PAIRS = [name for name in SCORES if name not in ("stars", "hot")]
 TIME = "2024-05-06 07:08:09"
@@ -23,9 +26,15 @@ def seconds(time):
     return time and datetime.fromisoformat(time).replace(tzinfo=UTC).timestamp()
 
 
-def scored(db, table, scorings):
+def installed(scoring, dialect):
+    """The score as a ranking has it, under every rule of what counts as a count."""
+    recipe = Recipe(scoring, dialects.find(dialect))
+    return dialects.render(recipe.bind(recipe.expression()), dialect)
+
+
+def scored(db, table, scorings, write=wilsonsql.expr):
     """For each row in order of id, its score under each scoring."""
-    listed = ", ".join(wilsonsql.expr(scoring, dialect=db.name) for scoring in scorings)
+    listed = ", ".join(write(scoring, dialect=db.name) for scoring in scorings)
     return [row[1:] for row in sorted(db.run(f"SELECT id, {listed} FROM {table}"))]
 
 
@@ -80,7 +89,8 @@ EDGES = {
 }
 
 
-def test_every_score_of_every_kind_of_count(sql):
+@pytest.mark.parametrize("write", [wilsonsql.expr, installed])
+def test_every_score_of_every_kind_of_count(sql, write):
     """In one table, so that the engines that are slow to start a query need few."""
     kinds = [kind for kind in EDGES if kind in sql.types]
     draw = random.Random(1927)
@@ -101,14 +111,17 @@ def test_every_score_of_every_kind_of_count(sql):
         few = sql.name in ("spark", "trino") and kind not in ("big", "double")
         names = ["wilson", "difference"] if few else [*PAIRS, "hot"]
         scorings = [Scoring(**counts, score=n, at="t" if n == "hot" else None) for n in names]
-        for row, got in zip(rows, scored(sql, "t", scorings), strict=True):
+        for row, got in zip(rows, scored(sql, "t", scorings, write), strict=True):
             pair = row[2 + 2 * place : 4 + 2 * place]
+            if write is wilsonsql.expr:
+                pair = [0 if n == 1e300 else n for n in pair]
             for name, score in zip(names, got, strict=True):
                 wanted = SCORES[name].reference(*pair, *[seconds(row[1])] * (name == "hot"))
                 assert score == close(wanted, name), (name, kind, pair)
 
 
-def test_every_source_and_parameter(sql):
+@pytest.mark.parametrize("write", [wilsonsql.expr, installed])
+def test_every_source_and_parameter(sql, write):
     draw = random.Random(5)
     odd = [None, -3, 0, 1, 2, 7, 55, 100, 2**31 - 1]
     rows = [(n, *(draw.choice(odd) for _ in range(3))) for n in range(150)]
@@ -136,7 +149,7 @@ def test_every_source_and_parameter(sql):
         ),
         Scoring(up="b", down="a", score="bayes", prior_up="c"): lambda a, b, c: bayes(b, a, c),
     }
-    for row, got in zip(rows, scored(sql, "t", wanted), strict=True):
+    for row, got in zip(rows, scored(sql, "t", wanted, write), strict=True):
         for (scoring, function), score in zip(wanted.items(), got, strict=True):
             assert score == close(function(*row[1:]), scoring.method.name), (scoring, row)
 
@@ -148,6 +161,34 @@ def test_query_leaves_out_the_unvoted_and_puts_the_best_first(sql):
         "t", Scoring(up="u", down="d"), key="id", where="id < 7", limit=9, dialect=sql.name
     )
     assert sql.column(query) == [6, 2, 3, 1, 5]
+
+
+def test_a_query_gives_every_score_of_the_rows_that_have_votes(sql):
+    doubles = [n for n in EDGES["double"] if n != 1e300]
+    for kind, edges in ("big", EDGES["big"]), ("double", doubles):
+        rows = [(n, *pair, TIME) for n, pair in enumerate(itertools.product(edges, edges))]
+        sql.table(f"t_{kind}", {"id": "int", "u": kind, "d": kind, "t": "time"}, rows)
+        pairs = {n: (u, d) for n, u, d, _ in rows if reference.count(u) or reference.count(d)}
+        for name, score in SCORES.items():
+            counts = {"stars": "u,d"} if name == "stars" else {"up": "u", "down": "d"}
+            scoring = Scoring(**counts, score=name, at="t" if name == "hot" else None)
+            got = sql.run(wilsonsql.query(f"t_{kind}", scoring, key="id", dialect=sql.name))
+            time = [seconds(TIME)] * (name == "hot")
+            wanted = {n: score.reference(*pair, *time) for n, pair in pairs.items()}
+            assert dict(got) == close(wanted, name), (name, kind)
+            assert got == sorted(got, key=lambda row: -row[1])
+
+
+def test_a_ranking_takes_any_count(sql):
+    columns = {"id": "int", "positive": "double", "negative": "double"}
+    sql.table("comments", columns)
+    for score in ("wilson", "difference"):
+        sql.create(best(f"by_{score}", score=score))
+    pairs = list(itertools.product([*EDGES["double"], 1e-99, 1e100], repeat=2))
+    sql.insert("comments", columns, [(n, *pair) for n, pair in enumerate(pairs)])
+    for score in ("wilson", "difference"):
+        wanted = [SCORES[score].reference(*pair) for pair in pairs]
+        assert sql.column(f"SELECT score FROM by_{score} ORDER BY id") == close(wanted)
 
 
 def test_no_name_of_an_output_changes_a_querys_score_or_rows(sql):
@@ -184,8 +225,7 @@ def test_an_expression_is_one_term(sql):
     assert products == pytest.approx([1] * len(terms))
 
 
-def test_a_bayesian_query_with_a_limit_misses_no_row(sql):
-    """Its threshold comes from the first rows, and the best are spread over all of them."""
+def test_a_bayesian_query_of_every_column(sql):
     draw = random.Random(11)
     rows = [(n, *(int(10 ** draw.uniform(-1, top)) for top in (3, 2, 1))) for n in range(4000)]
     sql.table("t", {"id": "int", "a": "int", "b": "int", "low": "int"}, rows)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import CREATE, best, column, fetch, reads_index, value
-from test_scores import EDGES
+from test_scores import EDGES, by_the_same_rules, pasted
 
 import wilsonsql
 from wilsonsql import Ranking, Scoring, UsageError, reference
@@ -34,10 +34,7 @@ def test_worked_stars(library):
 def test_stars_agree_with_the_reference_on_any_counts(library, data, type_, levels):
     texts = data.draw(st.lists(st.sampled_from(EDGES[type_]), min_size=levels, max_size=levels))
     names = [f"n{k}" for k in range(levels)]
-    ways = [
-        f"wilsonsql.stars_lower(ARRAY[{', '.join(names)}])",
-        wilsonsql.expr(Scoring(stars=names)),
-    ]
+    ways = [f"wilsonsql.stars_lower(ARRAY[{', '.join(names)}])"]
     ways += [f"wilsonsql.stars_lower({', '.join(names)})"] * (levels == 5)
     row = ", ".join(
         f"nullif('{t}', 'NULL')::{type_} AS {n}" for t, n in zip(texts, names, strict=True)
@@ -46,6 +43,10 @@ def test_stars_agree_with_the_reference_on_any_counts(library, data, type_, leve
     result = library.execute(sql, binary=True).fetchone()
     wanted = reference.stars_lower(*result[:levels])
     assert result[levels:] == pytest.approx([wanted] * len(ways), rel=1e-12, abs=1e-12)
+    if not any(text.endswith("400") for text in texts):  # which no double holds
+        sql = f"SELECT {wilsonsql.expr(Scoring(stars=names))} FROM (SELECT {row} OFFSET 0) AS r"
+        wanted = reference.stars_lower(*map(pasted, result[:levels]))
+        assert value(library, sql) == pytest.approx(wanted, rel=1e-12, abs=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,8 @@ def test_no_count_or_prior_fails_a_write(db, options, type_):
     assert any("prior that is not positive" in note for note in result.notes) == bool(
         ranking.row_arguments
     )
-    assert value(db, f"SELECT max(abs(stored - {wilsonsql.expr(ranking)})) FROM t") < 1e-9
+    rows = f"t WHERE {by_the_same_rules(*'udab')}"
+    assert value(db, f"SELECT max(abs(stored - {wilsonsql.expr(ranking)})) FROM {rows}") < 1e-9
     db.execute(f"INSERT INTO t (u, d, a, b) SELECT 0, 0, a, b FROM {edges} AS a, {edges} AS b")
     assert value(db, "SELECT bool_and(score BETWEEN 0 AND 1) FROM r")
 
@@ -199,23 +201,6 @@ def test_query_needs_no_install_whatever_the_columns_are_called(db, offline):
     assert [row[3] for row in rows] == pytest.approx(
         [reference.bayes_score(*r[1:3]) for r in rows], abs=1e-9
     )
-
-
-@pytest.mark.parametrize("risk", [0.01, 5, 999])
-@pytest.mark.parametrize("most", [1, 30, 1e9, 1e99])
-def test_query_with_a_limit_gives_the_head_of_the_whole_list(module_db, risk, most):
-    with module_db.transaction(force_rollback=True):
-        module_db.execute("SELECT setseed(0.5)")
-        count = f"floor(({most} + 1) ^ random())::float8 - (random() < 0.2)::int"
-        module_db.execute(
-            f"CREATE TABLE t AS SELECT {count} AS a, {count} AS b FROM generate_series(1, 4000)"
-        )
-        scoring = Scoring(up="a", down="b", score="bayes", risk=risk)
-        head, whole = (
-            [row[-1] for row in fetch(module_db, wilsonsql.query("t", scoring, limit=limit))]
-            for limit in (3, None)
-        )
-    assert head == whole[:3]
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,22 @@ def db(module_db):
     return module_db
 
 
+def pasted(count):
+    """A stored count as `expr` reads it: above 1e100 it counts as 0."""
+    return 0 if count is not None and float(count) > 1e100 else count
+
+
+def pastable(*columns):
+    """SQL for whether `expr` can read these: a `numeric` that no double holds is an error."""
+    return " AND ".join(f"coalesce(length({name}::text), 0) < 400" for name in columns)
+
+
+def by_the_same_rules(*columns):
+    """SQL for whether `expr` counts these, and their sum, as a ranking does."""
+    huge = (f"coalesce(abs({n}::text::numeric) BETWEEN 1e100 AND 1e400, false)" for n in columns)
+    return f"{pastable(*columns)} AND NOT ({' OR '.join(huge)})"
+
+
 def ways(score):
     """The score over u, d and t: as a function, and written out."""
     timed = score == "hot"
@@ -51,11 +67,14 @@ def ways(score):
 
 
 def assert_agrees(db, score, table):
-    rows = db.execute(f"SELECT u, d, {', '.join(ways(score))} FROM {table}", binary=True).fetchall()
-    assert rows
-    for u, d, *results in rows:
-        wanted = SCORES[score].reference(u, d, *[WHEN.timestamp()] * (score == "hot"))
-        for result in results:
+    for way, read, where in zip(
+        ways(score), (lambda n: n, pasted), ("true", pastable("u", "d")), strict=True
+    ):
+        rows = db.execute(f"SELECT u, d, {way} FROM {table} WHERE {where}", binary=True).fetchall()
+        assert rows
+        for u, d, result in rows:
+            time = [WHEN.timestamp()] * (score == "hot")
+            wanted = SCORES[score].reference(read(u), read(d), *time)
             assert result == pytest.approx(wanted, abs=1e-12, rel=1e-12), (u, d)
 
 

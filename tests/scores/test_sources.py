@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 from support import column, fetch, reads_index, value
-from test_scores import EDGES
+from test_scores import EDGES, by_the_same_rules
 
 import wilsonsql
 from wilsonsql import Ranking, Scoring, reference
@@ -70,9 +70,8 @@ def test_no_stored_value_fails_a_write_or_spoils_a_score(db, types):
     assert [result.faults for result in wilsonsql.verify(db)] == [[]] * len(declared)
     for source, score in declared:
         written_out = wilsonsql.expr(Scoring(score=score, **SOURCES[source]))
-        gaps = column(
-            db, f"SELECT abs(score - ({written_out})) FROM t JOIN {source}_{score} USING (id)"
-        )
+        rows = f"t JOIN {source}_{score} USING (id) WHERE {by_the_same_rules('a', 'b')}"
+        gaps = column(db, f"SELECT abs(score - ({written_out})) FROM {rows}")
         assert max(gaps) < 1e-12
 
 

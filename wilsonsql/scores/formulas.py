@@ -15,6 +15,18 @@ from wilsonsql.scores import counts
 from wilsonsql.scores.counts import Count
 from wilsonsql.syntax import expressions
 
+#: The forms that readers know. Wilson's subtracts, so it cannot tell apart scores below 1e-16.
+TEXTBOOK = {
+    "wilson_lower": "CASE WHEN up > 0"
+    " THEN (up + z * z / 2 - z * SQRT(up * down / (up + down) + z * z / 4)) / (up + down + z * z)"
+    " ELSE 0 END"
+}
+#: Forms with no CASE. 1e-300 keeps a divisor from 0, and beside any count it is lost in rounding.
+UNBRANCHED = {
+    "wilson_lower": "up * up / (up + down + 1e-300)"
+    " / (z * z / 2 + 1e-300 + up + z * SQRT(z * z / 4 + up * down / (up + down + 1e-300)))"
+}
+
 
 @cache
 def load(name: str) -> tuple[str, str]:
@@ -27,7 +39,7 @@ def uses(name: str, symbol: str) -> bool:
 
 
 def expand(name: str, votes: Mapping[str, Count], values: Mapping[str, exp.Expr]) -> exp.Expr:
-    if uses(name, "net"):
+    if uses(name, "net") and "net" not in values:
         values = {**values, "net": counts.net(votes["up"], votes["down"])}
     if uses(name, "stars") and votes:
         values = {**values, **counts.moments([count.clean for count in votes.values()])}

@@ -50,7 +50,7 @@ def with_aliases(values: Values, body: exp.Expr, scope: str) -> exp.Expr:
     def named(node: exp.Expr) -> exp.Expr:
         if not isinstance(node, exp.Column) or node.name not in values:
             return node
-        alias = f"wilsonsql_{node.name}_{suffix}"
+        alias = f"{node.name}_{suffix}"
         if node.name not in waiting:
             return exp.var(alias)
         return exp.paren(exp.alias_(waiting.pop(node.name).transform(named), alias), copy=False)

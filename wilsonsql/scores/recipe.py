@@ -34,6 +34,11 @@ class Recipe:
     dialect: Dialect
     #: True where the SQL can name values. The first stage then cleans each count, once.
     staged: bool = False
+    #: True for SQL that a person will paste. It is shorter, as it has no rule for counts above
+    #: 1e100, and nothing that a write depends on may use it.
+    brief: bool = False
+    #: True to prefer the formula as readers know it, which mentions the counts more often.
+    textbook: bool = False
 
     @cached_property
     def inputs(self) -> dict[str, exp.Expr]:
@@ -57,11 +62,13 @@ class Recipe:
 
     @property
     def _kind(self) -> Kind:
-        return Kind.ANY if self.dialect.name == dialects.POSTGRESQL else Kind.PORTABLE
+        if self.brief:
+            return Kind.BRIEF
+        return Kind.ANY if self.dialect.checked_doubles else Kind.PORTABLE
 
-    def finish(self, node: exp.Expr) -> exp.Expr:
+    def _finish(self, node: exp.Expr) -> exp.Expr:
         """Our own arithmetic, as the dialect needs it."""
-        return node if self._kind is Kind.ANY else in_doubles(node)
+        return node if self._kind is Kind.ANY else in_doubles(node, self.dialect.double_suffix)
 
     @cached_property
     def _stored(self) -> dict[str, Count]:
@@ -72,7 +79,8 @@ class Recipe:
             votes=lambda node: Count(node, self._kind).clean,
             amount=lambda node: Count(node, self._kind).signed,
         )
-        return {n: Count(x, self._kind if x in symbols else Kind.DERIVED) for n, x in nodes.items()}
+        derived = Kind.BRIEF_DERIVED if self.brief else Kind.DERIVED
+        return {n: Count(x, self._kind if x in symbols else derived) for n, x in nodes.items()}
 
     @cached_property
     def _counts(self) -> dict[str, Count]:
@@ -80,38 +88,20 @@ class Recipe:
             return self._stored
         return {name: Count(exp.column(name), Kind.CLEAN) for name in self._stored}
 
-    def _is_integer(self, count: Count) -> exp.Expr:
-        return dialects.native(self.dialect.is_integer, count.raw)
-
-    def _present(self, count: Count) -> exp.Expr:
-        if not self.dialect.is_integer or count.kind is not Kind.PORTABLE:
-            return count.present
-        # DuckDB checks the types in a branch that it drops, and does not compare text with 0.
-        x = Count(count.raw, Kind.ORDINARY).value if self.dialect.name == "duckdb" else count.raw
-        return fill(
-            "CASE WHEN i THEN x > 0 ELSE p END", i=self._is_integer(count), x=x, p=count.present
-        )
-
     def _clean(self, count: Count) -> exp.Expr:
-        # In ClickHouse, a test of the type here costs as much to plan as it saves.
-        if self.dialect.name != "duckdb" or count.kind is not Kind.PORTABLE:
+        if not self.dialect.is_integer or count.kind is not Kind.PORTABLE:
             return count.clean
         # Letting 0 through sends nearly every row down one branch, and then a CASE is cheap.
         return fill(
             "CASE WHEN i AND x >= 0 THEN x WHEN p THEN v ELSE 0 END",
-            i=self._is_integer(count),
-            x=Count(count.raw, Kind.ORDINARY).value,
+            i=dialects.native(self.dialect.is_integer, count.raw),
+            x=Count(count.raw, Kind.INTEGER).value,
             p=count.present,
             v=count.value,
         )
 
     def has_votes(self) -> exp.Expr:
-        if self.staged:
-            return fill(f"{' + '.join(self._counts)} > 0")
-        tests = [self._present(count) for count in self._counts.values()]
-        if self._short_cut:
-            tests.insert(0, self._counts["up"].ordinary)
-        return self.finish(exp.or_(*tests))
+        return self._finish(exp.or_(*(count.present for count in self._counts.values())))
 
     def shown(self) -> Stage:
         """The view's counts, and the default tiebreak."""
@@ -120,71 +110,51 @@ class Recipe:
         tiebreak = fill("0 - n", n=clean.get("down") or clean["n1"])
         if self.scoring.method.name == "stars":
             clean = {"ratings": expressions.total(clean.values())}
-        return {name: self.finish(n) for name, n in (clean | {"tiebreak": tiebreak}).items()}
+        return {name: self._finish(n) for name, n in (clean | {"tiebreak": tiebreak}).items()}
 
     def stages(self, free: Sequence[str] = ()) -> list[Stage]:
         """The last stage is `score`. The constants named in `free` stay symbols."""
-        values: Stage = {}
+        first = {name: self._clean(count) for name, count in self._stored.items()}
+        values = self._row_values()
+        if self.staged and self.brief:  # so that the later stages need nothing else of the row
+            first, values = first | values, {name: exp.column(name) for name in values}
         for name, value in self.scoring.arguments.items():
-            if name == "at":
-                values["seconds"] = exp.column(name)
-            elif isinstance(value, exp.Expr):
-                values[name] = Count(exp.column(name), self._kind).as_prior
-            else:
-                values[name] = exp.column(name) if name in free else expressions.number(value)
-        if self.scoring.method.name == "bayes":
-            stages = self._bayes(values)
-        elif self._branch_free:
-            if "z" in free:  # a trace keeps it from 0, and changes no score
-                values["z"] = fill("ABS(z) + 1e-62")
-            stages = self._without_branches(values)
-        else:
-            stages = [{"score": self._formula(values)}]
+            if name in free:
+                values[name] = fill("ABS(z)" if name == "z" else name)
+            elif not isinstance(value, exp.Expr):
+                values[name] = expressions.number(value)
+        is_bayes = self.scoring.method.name == "bayes"
+        stages = self._bayes(values) if is_bayes else [{"score": self._formula(values)}]
         if self.staged:
-            stages.insert(0, {name: self._clean(count) for name, count in self._stored.items()})
-        return [{name: self.finish(node) for name, node in stage.items()} for stage in stages]
+            stages.insert(0, first)
+        return [{name: self._finish(node) for name, node in stage.items()} for stage in stages]
 
-    @property
-    def _short_cut(self) -> bool:
-        kinds = [count.kind for count in self._counts.values()]
-        return (
-            not self.dialect.vectorised
-            and self.scoring.method.name == "wilson"
-            and kinds == [Kind.PORTABLE] * 2
-        )
+    def _row_values(self) -> Stage:
+        """What the formula reads of the row, besides the counts."""
+        priors = (name for name in self.arguments if name != "at")
+        values = {name: Count(exp.column(name), self._kind).as_prior for name in priors}
+        if "at" in self.arguments:
+            values["seconds"] = exp.column("at")
+        if formulas.uses(self.scoring.method.function, "net"):
+            up, down = self._stored.values()
+            if up.kind is down.kind is self._kind:
+                portable = not self.dialect.checked_doubles
+                values["exact_net"] = counts.exact_net(up.raw, down.raw, portable=portable)
+        return values
 
     def _formula(self, values: Stage) -> exp.Expr:
         function = self.scoring.method.function
-        # A difference is taken before the counts become doubles.
-        votes = self._stored if formulas.uses(function, "net") else self._counts
-        general = formulas.expand(function, votes, values)
-        if not self._short_cut:
-            return general
-        # Most rows need no cleaning, and for them the formula is tested for nothing more.
-        ordinary = {name: Count(count.raw, Kind.ORDINARY) for name, count in votes.items()}
-        quick = _first_branch(formulas.expand(function, ordinary, values))
-        test = exp.and_(*(count.ordinary for count in votes.values()))
-        general.set("ifs", [exp.If(this=test, true=quick), *general.args["ifs"]])
-        return general
-
-    @property
-    def _branch_free(self) -> bool:
-        wilson = self.scoring.method.name == "wilson"
-        return self.dialect.vectorised and wilson and self.scoring.constant("z") > 0
-
-    def _without_branches(self, values: Stage) -> list[Stage]:
-        """Wilson's formula for votes on both sides, made to serve every row. z must not be 0.
-
-        A trace of a vote stands for no down votes, and is lost in rounding: any other count is at
-        least 1e-100. With no up votes the divisors are infinite, so the score is exactly 0.
-        """
-        up, down = map(self._clean, self._counts.values())
-        # DuckDB can be set to forbid x / 0. With a trace of an up vote the score underflows.
-        up = fill("n + 1e-300", n=up) if self.dialect.name == "duckdb" else up
-        traced = {"a": up, "b": fill("n + 1e-150", n=down)}
-        sides = {"up": exp.column("a"), "down": exp.column("b")}
-        formula = formulas.expand(self.scoring.method.function, {}, values | sides)
-        return [traced, {"score": _first_branch(formula)}]
+        clean = {name: self._clean(count) for name, count in self._counts.items()}
+        if self.textbook and function in formulas.TEXTBOOK:
+            return fill(formulas.TEXTBOOK[function], **clean, **values)
+        # With no names for the counts, this form is too long to paste.
+        unbranched = self.dialect.vectorised and (self.staged or not self.brief)
+        if unbranched and function in formulas.UNBRANCHED:
+            return fill(formulas.UNBRANCHED[function], **clean, **values)
+        if formulas.uses(function, "net"):
+            net = "COALESCE(exact_net, up - down)" if "exact_net" in values else "up - down"
+            values = values | {"net": fill(net, **clean, **values)}
+        return formulas.expand(function, self._counts, values)
 
     def _bayes(self, values: Stage) -> list[Stage]:
         parameters, least = {}, []
@@ -200,15 +170,12 @@ class Recipe:
             stages = _closed_form(self.scoring.constant("risk"), *least)
         except beta.AccuracyError as error:
             cause, _, fix = str(error).partition(". ")
-            if self._kind is Kind.PORTABLE:
+            if not self.dialect.has_library:
                 fix = (
                     f"On {self.dialect.title}, use priors of at least {SMALLEST_PRIOR} and a risk "
                     "from {:g} to {:g}, or --score mean, which takes any.".format(*TUNED_RISKS)
                 )
             raise UsageError(f"There is {cause.replace(' is ', ' that is ', 1)}.", fix) from None
-        if self.dialect.name == "spark":
-            # No variable is NULL, but unless Spark can tell, its code tests for that at each term.
-            stages = [(n, sql if n == "score" else f"COALESCE({sql}, 0)") for n, sql in stages]
         return [parameters, *({name: expressions.template(sql).copy()} for name, sql in stages)]
 
     def expression(self, free: Sequence[str] = ()) -> exp.Expr:
@@ -217,24 +184,18 @@ class Recipe:
         if self.dialect.aliases and self.scoring.method.name == "bayes":
             return inlining.with_array_map(dict(earlier), score)
         if self.dialect.aliases:
-            return inlining.with_aliases(dict(earlier), score, scope=repr(self.scoring))
-        # DuckDB works out once what a short expression repeats, faster than a lambda.
-        short = not (isinstance(score, exp.Case) or self.arguments)
-        if self.dialect.let and not (short and self.dialect.name == "duckdb"):
+            scope = " ".join(self.bind(node).sql() for _, node in earlier)
+            return inlining.with_aliases(dict(earlier), score, scope)
+        if self.dialect.let:
             return inlining.with_lambdas(dict(earlier), score, self.dialect.let)
         return inlining.repeating(dict(earlier), score)
 
 
-def _first_branch(node: exp.Expr) -> exp.Expr:
-    while isinstance(node, exp.Case):
-        node = node.args["ifs"][0].args["true"]
-    return node
-
-
-def in_doubles(node: exp.Expr) -> exp.Expr:
+def in_doubles(node: exp.Expr, suffix: str = "e0") -> exp.Expr:
     """Our own arithmetic, with its constants worked out and written as doubles.
 
     Most engines read 1.96 as a decimal, and round a quotient of decimals to a few places.
+    `suffix` is the dialect's `double_suffix`.
     """
 
     def rewrite(child: exp.Expr) -> exp.Expr:
@@ -247,8 +208,12 @@ def in_doubles(node: exp.Expr) -> exp.Expr:
             return child
         if math.isnan(value := expressions.evaluate(child)):
             return child
+        short = float(f"{value:.12g}")  # 1.96 * 1.96 is 3.8416, and not 3.8415999999999997
+        if isinstance(child, exp.Binary) and math.isclose(short, value, rel_tol=5e-16):
+            value = short
         text = repr(abs(value)).removesuffix(".0").replace("e+", "e")
-        literal = exp.Literal(this=text if "e" in text else f"{text}e0", is_string=False)
+        is_double = "e" in text or ("." in text and suffix == ".0")
+        literal = exp.Literal(this=text if is_double else text + suffix, is_string=False)
         return exp.paren(exp.Neg(this=literal)) if value < 0 else literal
 
     return node.transform(rewrite)

@@ -28,10 +28,28 @@ class Dialect:
     aliases: bool = False
     #: True if the engine works a column at a time, so that arithmetic costs less than a CASE.
     vectorised: bool = False
-    #: Whether {0} has an integer type, if the engine settles that before it reads a row.
+    #: Whether {0} has an integer type, where testing that first makes a scan quicker.
     is_integer: str = ""
     #: True if GREATEST and LEAST pass over a NULL, as PostgreSQL's do.
     skips_nulls: bool = False
+    #: True if a conversion to a double raises an error when the value is out of range.
+    checked_doubles: bool = False
+    #: True if `install` gives it a Bayesian score for any prior and risk.
+    has_library: bool = False
+    #: What a constant needs after it to be computed as a double. With ".0", any point will do.
+    double_suffix: str = "e0"
+    #: What to put after a value to make it a double, if there is a shorter way than CAST.
+    short_cast: str = ""
+    #: True if its keywords have not been tried as names, so that every name keeps its quotes.
+    always_quotes: bool = False
+    #: True if it has SELECT TOP in place of LIMIT.
+    top: bool = False
+    #: True if ORDER BY takes the first output of a name, even one that came from a `*`.
+    sorts_by_first_name: bool = False
+    #: Ends a subquery so that the planner computes its outputs once, and not at each mention.
+    fence: str = ""
+    #: True if a scalar subquery is the quickest way to name the Bayesian score's terms.
+    subqueries: bool = False
 
 
 _MYSQL_EPOCH = "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', {0}) / 1e6)"
@@ -41,7 +59,18 @@ _JULIAN = "ROUND((JULIANDAY({0}) - 2440587.5) * 864e5) / 1e3"
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
-        Dialect(POSTGRESQL, "PostgreSQL", SOURCE, skips_nulls=True),
+        Dialect(
+            POSTGRESQL,
+            "PostgreSQL",
+            SOURCE,
+            skips_nulls=True,
+            checked_doubles=True,
+            has_library=True,
+            double_suffix="",
+            short_cast="::float8",
+            fence="OFFSET '0'",  # a bare 0 has to be cast, and then the scan is not parallel
+            subqueries=True,
+        ),
         Dialect(
             "sqlite",
             "SQLite",
@@ -50,8 +79,12 @@ DIALECTS = {
             epoch="CASE WHEN TYPEOF({0}) IN ('integer', 'real') THEN CAST({0} AS REAL)"
             f" WHEN ({{0}}) GLOB '[0-9]*' THEN {_JULIAN} END",
             now="(" + _JULIAN.format("'now'") + ")",
+            double_suffix=".0",
+            sorts_by_first_name=True,
+            fence="LIMIT -1 OFFSET 0",
+            subqueries=True,
         ),
-        Dialect("mysql", "MySQL", "mysql", _MYSQL_EPOCH, _MYSQL_NOW),
+        Dialect("mysql", "MySQL", "mysql", _MYSQL_EPOCH, _MYSQL_NOW, subqueries=True),
         Dialect("mariadb", "MariaDB", "mysql", _MYSQL_EPOCH, _MYSQL_NOW),
         Dialect(
             "duckdb",
@@ -59,10 +92,11 @@ DIALECTS = {
             "duckdb",
             epoch="CASE WHEN ISFINITE({0}) THEN EPOCH({0}) WHEN ({0}) = 'infinity' THEN 1e13 END",
             now="EPOCH(NOW())",
-            let="LIST_TRANSFORM([{value}], LAMBDA {name}: {body})[1]",
             vectorised=True,
             is_integer="TYPEOF({0}) LIKE '%INT%'",
             skips_nulls=True,
+            short_cast="::DOUBLE",
+            subqueries=True,
         ),
         Dialect(
             "clickhouse",
@@ -72,7 +106,7 @@ DIALECTS = {
             now="(toUnixTimestamp64Micro(now64(6)) / 1e6)",
             aliases=True,
             vectorised=True,
-            is_integer="toTypeName({0}) LIKE '%Int%'",
+            double_suffix=".0",
         ),
         Dialect(
             "spark",
@@ -96,14 +130,28 @@ DIALECTS = {
             now="TO_UNIXTIME(CURRENT_TIMESTAMP)",
             let="TRANSFORM(ARRAY[{value}], {name} -> {body})[1]",
         ),
-        Dialect("bigquery", "BigQuery", "bigquery", "(UNIX_MICROS(CAST({0} AS TIMESTAMP)) / 1e6)"),
-        Dialect("snowflake", "Snowflake", "snowflake", "(DATE_PART(EPOCH_MICROSECOND, {0}) / 1e6)"),
+        Dialect(
+            "bigquery",
+            "BigQuery",
+            "bigquery",
+            "(UNIX_MICROS(CAST({0} AS TIMESTAMP)) / 1e6)",
+            always_quotes=True,
+        ),
+        Dialect(
+            "snowflake",
+            "Snowflake",
+            "snowflake",
+            "(DATE_PART(EPOCH_MICROSECOND, {0}) / 1e6)",
+            always_quotes=True,
+        ),
         Dialect(
             "sqlserver",
             "SQL Server",
             "tsql",
             "(DATEDIFF_BIG(MICROSECOND, '1970-01-01', {0}) / 1e6)",
             skips_nulls=True,
+            always_quotes=True,
+            top=True,
         ),
     )
 }

@@ -132,8 +132,12 @@ class _Porter:
             # SQLite reads a misspelt name in double quotes as a string, which would count as 0.
             name = node.name.replace("`", "``").replace("{", "{{").replace("}", "}}")
             return self.verbatim(f"`{name}`")
-        if self.name == "snowflake" and node.name.isidentifier() and node.name.islower():
-            return exp.Identifier(this=node.name.upper(), quoted=node.quoted)  # as it folds names
+        if self.name == "sqlserver" and not node.name.isidentifier():
+            # To `formatting.wrap`, square brackets are a subscript, in which a line may break.
+            return exp.Var(this=node.sql())
+        folds = self.name == "snowflake" and node.quoted
+        if folds and node.name.isidentifier() and node.name.islower():
+            return exp.Identifier(this=node.name.upper(), quoted=True)
         return node
 
     def _cast(self, node: exp.Cast) -> exp.Expr:

@@ -1,0 +1,206 @@
+-- query --key id
+SELECT id, CASE WHEN up > 0
+  THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+  ELSE 0.0 END AS ci_lower_bound
+FROM (
+  SELECT id,
+    CASE WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
+      THEN CAST(positive AS REAL) ELSE 0.0 END AS up,
+    CASE WHEN CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100
+      THEN CAST(negative AS REAL) ELSE 0.0 END AS down
+  FROM comments LIMIT -1 OFFSET 0) AS counts
+WHERE up > 0 OR down > 0
+ORDER BY ci_lower_bound DESC LIMIT 20
+
+-- query --key id --columns body,user --where 'post_id = 1'
+SELECT id, body, `user`, CASE WHEN up > 0
+  THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+  ELSE 0.0 END AS ci_lower_bound
+FROM (
+  SELECT id, body, `user`,
+    CASE WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
+      THEN CAST(positive AS REAL) ELSE 0.0 END AS up,
+    CASE WHEN CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100
+      THEN CAST(negative AS REAL) ELSE 0.0 END AS down
+  FROM comments WHERE post_id = 1 LIMIT -1 OFFSET 0) AS counts
+WHERE up > 0 OR down > 0
+ORDER BY ci_lower_bound DESC LIMIT 20
+
+-- query --where 'post_id = 1'
+SELECT *, CASE WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
+  THEN CASE WHEN CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100
+    THEN 1 / (1 + CAST(negative AS REAL) / CAST(positive AS REAL))
+      / (1 + (1.9208
+        + 1.96 * SQRT(0.9604 + 1 / (1 / CAST(positive AS REAL) + 1 / CAST(negative AS REAL))))
+        / CAST(positive AS REAL))
+    ELSE 1 / (1 + 3.8416 / CAST(positive AS REAL)) END
+  ELSE 0.0 END AS ci_lower_bound
+FROM comments WHERE post_id = 1
+  AND (CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
+    OR CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100)
+ORDER BY CASE WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
+  THEN CASE WHEN CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100
+    THEN 1 / (1 + CAST(negative AS REAL) / CAST(positive AS REAL))
+      / (1 + (1.9208
+        + 1.96 * SQRT(0.9604 + 1 / (1 / CAST(positive AS REAL) + 1 / CAST(negative AS REAL))))
+        / CAST(positive AS REAL))
+    ELSE 1 / (1 + 3.8416 / CAST(positive AS REAL)) END
+  ELSE 0.0 END DESC LIMIT 20
+
+-- query --key id --total votes
+SELECT id, CASE WHEN up > 0
+  THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+  ELSE 0.0 END AS ci_lower_bound
+FROM (
+  SELECT id,
+    CASE WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
+      THEN CAST(positive AS REAL) ELSE 0.0 END AS up,
+    MAX(CASE
+      WHEN CAST(votes AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(votes AS REAL) ELSE 0.0
+    END
+      - CASE
+        WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(positive AS REAL) ELSE 0.0
+      END,
+      0.0) AS down
+  FROM comments LIMIT -1 OFFSET 0) AS counts
+WHERE up > 0 OR down > 0
+ORDER BY ci_lower_bound DESC LIMIT 20
+
+-- query --key id --score mean
+SELECT id, (up + 1.0) / (up + 1.0 + down + 1.0) AS ci_lower_bound
+FROM (
+  SELECT id,
+    CASE WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
+      THEN CAST(positive AS REAL) ELSE 0.0 END AS up,
+    CASE WHEN CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100
+      THEN CAST(negative AS REAL) ELSE 0.0 END AS down
+  FROM comments LIMIT -1 OFFSET 0) AS counts
+WHERE up > 0 OR down > 0
+ORDER BY ci_lower_bound DESC LIMIT 20
+
+-- query --key id --score stars
+SELECT id, ((n1 + (2 * n2) + (3 * n3) + (4 * n4) + (5 * n5) + 15.0)
+  - 1.65 * SQRT(MAX((n1 + (4 * n2) + (9 * n3) + (16 * n4) + (25 * n5) + 55.0)
+    * (n1 + n2 + n3 + n4 + n5 + 5.0)
+    - POWER((n1 + (2 * n2) + (3 * n3) + (4 * n4) + (5 * n5) + 15.0), 2),
+    0.0)
+    / ((n1 + n2 + n3 + n4 + n5 + 5.0) + 1)))
+  / (n1 + n2 + n3 + n4 + n5 + 5.0) AS ci_lower_bound
+FROM (
+  SELECT id,
+    CASE WHEN CAST(n1 AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(n1 AS REAL) ELSE 0.0 END AS n1,
+    CASE WHEN CAST(n2 AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(n2 AS REAL) ELSE 0.0 END AS n2,
+    CASE WHEN CAST(n3 AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(n3 AS REAL) ELSE 0.0 END AS n3,
+    CASE WHEN CAST(n4 AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(n4 AS REAL) ELSE 0.0 END AS n4,
+    CASE WHEN CAST(n5 AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(n5 AS REAL) ELSE 0.0 END AS n5
+  FROM comments LIMIT -1 OFFSET 0) AS counts
+WHERE n1 > 0 OR n2 > 0 OR n3 > 0 OR n4 > 0 OR n5 > 0
+ORDER BY ci_lower_bound DESC LIMIT 20
+
+-- query --key id --score hot
+SELECT id, SIGN(COALESCE(exact_net, up - down)) * LN(MAX(ABS(COALESCE(exact_net, up - down)), 1.0))
+  / LN(10.0)
+  + (seconds - 1134028003) / 45000 AS ci_lower_bound
+FROM (
+  SELECT id,
+    CASE WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
+      THEN CAST(positive AS REAL) ELSE 0.0 END AS up,
+    CASE WHEN CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100
+      THEN CAST(negative AS REAL) ELSE 0.0 END AS down,
+    MIN(COALESCE(MAX(COALESCE(COALESCE(CASE
+      WHEN TYPEOF(created_at) IN ('integer', 'real') THEN CAST(created_at AS REAL)
+      WHEN (created_at) GLOB '[0-9]*'
+        THEN ROUND((JULIANDAY(created_at) - 2440587.5) * 864e5) / 1e3
+    END,
+      -1e13),
+      -1e13),
+      -1e13),
+      1e13),
+      1e13) AS seconds,
+    CASE
+      WHEN CAST(positive AS REAL) BETWEEN 4503599627370496 AND 9.224e18
+        AND CAST(negative AS REAL) BETWEEN 4503599627370496 AND 9.224e18
+      THEN CASE
+        WHEN positive - 4503599627370496 < 9218868437227405312
+          AND negative - 4503599627370496 < 9218868437227405312
+        THEN CAST(CAST(positive AS INTEGER)
+          - CAST(negative AS INTEGER) AS REAL) END END AS exact_net
+  FROM comments LIMIT -1 OFFSET 0) AS counts
+WHERE up > 0 OR down > 0
+ORDER BY ci_lower_bound DESC LIMIT 20
+
+-- query --key id --score bayes
+SELECT id, a / (a
+  + b * EXP(SQRT(v)
+    * ((((((-0.0008027255 * u + 0.000808561055) * u + 0.0111651531) * v
+      + (((0.00309864184 * u + 0.00824633857) * u + 0.00131630771) * u - 0.00017333513))
+      * v
+      + (((0.00603069155 * u + 0.0179624202) * u + 0.03116617037) * u + 0.18360732401))
+      * v
+      + (((((0.0023239552 * u + 0.0151202279) * u + 0.07031310322) * u + 0.2271979346) * u
+        + 0.26842840551)
+        * u
+        - 0.08710738575))
+      * v
+      + (((((0.002336754 * u + 0.0130773069) * u + 0.08262664502) * u + 0.2941726798) * u
+        + 0.49833867171)
+        * u
+        + 0.83181854036))
+    / (((((((3.6905942e-05) * v + (0.00023397859 * u - 0.0008395032191)) * v
+      + (-0.00430042493 * u + 0.01186670837))
+      * v
+      + (((-0.0012741193 * u + 0.0101854364) * u + 0.00160852068) * u - 0.01518699694))
+      * v
+      + ((((0.0010265868 * u - 0.00565661398) * u + 0.0205532955) * u - 0.08043225164) * u
+        + 0.19908125594))
+      * v
+      + (((((-0.0004623219 * u + 0.00632658388) * u + 0.0016373289) * u + 0.06393346212) * u
+        + 0.28803252424)
+        * u
+        - 0.16054508617))
+      * v
+      + (((((-0.0007189903 * u + 0.00976618961) * u - 0.0194043931) * u + 0.1922331406) * u
+        + 0.08022200667)
+        * u
+        + 0.85983046892)))) AS ci_lower_bound
+FROM (
+  SELECT *, (1 / a - 1 / b) / SQRT(v) AS u
+  FROM (
+    SELECT *, 1 / a + 1 / b AS v
+    FROM (
+      SELECT *, up + 1.0 AS a, down + 1.0 AS b
+      FROM (
+        SELECT id,
+          CASE WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
+            THEN CAST(positive AS REAL) ELSE 0.0 END AS up,
+          CASE WHEN CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100
+            THEN CAST(negative AS REAL) ELSE 0.0 END AS down
+        FROM comments LIMIT -1 OFFSET 0) AS counts
+      LIMIT -1 OFFSET 0) AS step1
+    LIMIT -1 OFFSET 0) AS step2
+  LIMIT -1 OFFSET 0) AS step3
+WHERE up > 0 OR down > 0
+ORDER BY ci_lower_bound DESC LIMIT 20
+
+-- expr
+CASE WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
+  THEN CASE WHEN CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100
+    THEN 1 / (1 + CAST(negative AS REAL) / CAST(positive AS REAL))
+      / (1 + (1.9208
+        + 1.96 * SQRT(0.9604 + 1 / (1 / CAST(positive AS REAL) + 1 / CAST(negative AS REAL))))
+        / CAST(positive AS REAL))
+    ELSE 1 / (1 + 3.8416 / CAST(positive AS REAL)) END
+  ELSE 0.0 END
+
+-- expr --score mean
+((CASE
+  WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(positive AS REAL) ELSE 0.0
+END
+  + 1.0)
+  / (CASE
+    WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(positive AS REAL) ELSE 0.0
+  END
+    + 1.0 + CASE
+    WHEN CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(negative AS REAL) ELSE 0.0
+  END
+    + 1.0))

@@ -1,0 +1,85 @@
+"""Writes SQL as a person would type it: with few quotes, short casts and short lines."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import sqlglot
+from sqlglot import exp
+
+from wilsonsql.syntax import dialects, formatting
+from wilsonsql.syntax.dialects import Dialect
+
+#: Words that some engine does not take as a bare name, and that sqlglot does not know as keywords.
+_RESERVED = """
+    add analyse asymmetric authorization both cast check collation concurrently conversion
+    current_path current_role deferrable delete_domain_id do_domain_ids external freeze
+    ignore_domain_ids inf infinity initially leading library manual master_demote_to_replica
+    master_demote_to_slave nan nothing page_checksum parallel parse_vcol_expr placing portion raise
+    ref_system_id sql_buffer_result sql_cache sql_no_cache stats_auto_recalc stats_persistent
+    stats_sample_pages symmetric system_user to_date top trailing transaction user verbose
+"""
+
+
+@dataclass(frozen=True)
+class Writer:
+    dialect: Dialect
+
+    @cached_property
+    def _grammar(self) -> sqlglot.Dialect:
+        return sqlglot.Dialect.get_or_raise(self.dialect.sqlglot)
+
+    @cached_property
+    def _keywords(self) -> set[str]:
+        known = " ".join(self._grammar.tokenizer_class.KEYWORDS).lower()
+        return {*known.split(), *_RESERVED.split()}
+
+    @property
+    def _backslashes(self) -> bool:
+        return "\\" in self._grammar.tokenizer_class.STRING_ESCAPES
+
+    def sql(self, node: exp.Expr) -> str:
+        """On one line."""
+        root = exp.Paren(this=node.copy())
+        for part in reversed(list(root.walk())):  # the innermost first
+            if isinstance(part, exp.Identifier) and self._may_be_bare(part):
+                part.set("quoted", False)
+            elif self.dialect.short_cast and type(part) is exp.Cast and part.is_type("double"):
+                is_term = isinstance(part.this, (exp.Column, exp.Literal, exp.Coalesce))
+                value = part.this if is_term else exp.paren(part.this)
+                text = dialects.render(value, self.dialect.name)
+                part.replace(exp.Var(this=text + self.dialect.short_cast))
+        return dialects.render(root.this.pop(), self.dialect.name)
+
+    def _may_be_bare(self, name: exp.Identifier) -> bool:
+        return (
+            not self.dialect.always_quotes
+            and isinstance(name.parent, (exp.Column, exp.Table, exp.Alias))
+            and re.fullmatch("[a-z][a-z0-9_]*", name.name) is not None
+            and name.name not in self._keywords
+        )
+
+    def wrap(self, text: str) -> str:
+        # `formatting.wrap` leaves no room for what follows a bracket, so it may need another try.
+        for width in range(formatting.WIDTH, 60, -10):
+            wrapped = formatting.wrap(text, backslashes=self._backslashes, width=width)
+            if max(map(len, wrapped.split("\n"))) <= formatting.WIDTH:
+                return wrapped
+        return formatting.wrap(text, backslashes=self._backslashes)
+
+    def lay_out(self, node: exp.Expr, before: str = "", after: str = "") -> str:
+        """The node between two texts, of which the first holds the line's indent."""
+        line = before + self.sql(node) + after
+        if len(line) <= formatting.WIDTH:
+            return line
+        if not isinstance(node, exp.Case) or node.this or len(node.args["ifs"]) > 1:
+            return self.wrap(line)
+        # `wrap` would give CASE and END a line each, which doubles the length of a short query.
+        [branch], default = node.args["ifs"], node.args.get("default")
+        margin = " " * (len(before) - len(before.lstrip()) + 2)
+        then, end = (branch.args["true"], f"{margin}THEN "), f" END{after}"
+        if default is None:
+            rest = self.lay_out(*then, end)
+        elif "\n" in (rest := self.lay_out(*then, f" ELSE {self.sql(default)}{end}")):
+            rest = f"{self.lay_out(*then)}\n{self.lay_out(default, f'{margin}ELSE ', end)}"
+        return f"{self.lay_out(branch.this, f'{before}CASE WHEN ')}\n{rest}"
