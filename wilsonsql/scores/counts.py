@@ -109,7 +109,7 @@ def net(up: Count, down: Count) -> exp.Expr:
 
 
 def exact_net(up: exp.Expr, down: exp.Expr, *, portable: bool) -> exp.Expr:
-    """Up less down for stored counts that a double may round, and NULL for others."""
+    """A CASE with no ELSE: up less down, for stored counts that a double may round."""
     if not portable:
         exact = "CASE WHEN u_fits AND d_fits THEN CAST(u + 0 - d AS DOUBLE PRECISION) END"
         return fill(
@@ -120,7 +120,8 @@ def exact_net(up: exp.Expr, down: exp.Expr, *, portable: bool) -> exp.Expr:
     return fill(
         f"CASE WHEN big_u BETWEEN {2**52} AND 9.224e18 AND big_d BETWEEN {2**52} AND 9.224e18"
         f" THEN CASE WHEN u - {2**52} < {2**63 - 2**52} AND d - {2**52} < {2**63 - 2**52}"
-        " THEN CAST(CAST(u AS BIGINT) - CAST(d AS BIGINT) AS DOUBLE PRECISION) END END",
+        " THEN CAST(CAST(u AS BIGINT) - CAST(d AS BIGINT) AS DOUBLE PRECISION)"
+        " ELSE big_u - big_d END END",
         big_u=fill(_DOUBLE, x=up),
         big_d=fill(_DOUBLE, x=down),
         u=up,

@@ -152,8 +152,12 @@ class Recipe:
         if unbranched and function in formulas.UNBRANCHED:
             return fill(formulas.UNBRANCHED[function], **clean, **values)
         if formulas.uses(function, "net"):
-            net = "COALESCE(exact_net, up - down)" if "exact_net" in values else "up - down"
-            values = values | {"net": fill(net, **clean, **values)}
+            net = fill("up - down", **clean)
+            if isinstance(exact := values.get("exact_net"), exp.Case):  # quicker than COALESCE
+                net = exp.Case(ifs=exact.copy().args["ifs"], default=net)
+            elif exact:
+                net = fill("COALESCE(exact, net)", exact=exact, net=net)
+            values = values | {"net": net}
         return formulas.expand(function, self._counts, values)
 
     def _bayes(self, values: Stage) -> list[Stage]:

@@ -119,8 +119,8 @@ FROM (
       THEN CASE
         WHEN `positive` - 4503599627370496 < 9218868437227405312
           AND `negative` - 4503599627370496 < 9218868437227405312
-        THEN CAST(CAST(`positive` AS INT64)
-          - CAST(`negative` AS INT64) AS FLOAT64) END END AS exact_net
+        THEN CAST(CAST(`positive` AS INT64) - CAST(`negative` AS INT64) AS FLOAT64)
+        ELSE CAST(`positive` AS FLOAT64) - CAST(`negative` AS FLOAT64) END END AS exact_net
   FROM `comments`) AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20

@@ -116,8 +116,8 @@ FROM (
       THEN CASE
         WHEN positive - 4503599627370496 < 9218868437227405312
           AND negative - 4503599627370496 < 9218868437227405312
-        THEN toFloat64(CAST(positive AS Nullable(Int64))
-          - CAST(negative AS Nullable(Int64))) END END AS exact_net
+        THEN toFloat64(CAST(positive AS Nullable(Int64)) - CAST(negative AS Nullable(Int64)))
+        ELSE toFloat64(positive) - toFloat64(negative) END END AS exact_net
   FROM comments) AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20

@@ -123,8 +123,8 @@ FROM (
       THEN CASE
         WHEN positive - 4503599627370496 < 9218868437227405312
           AND negative - 4503599627370496 < 9218868437227405312
-        THEN CAST(CAST(positive AS INTEGER)
-          - CAST(negative AS INTEGER) AS REAL) END END AS exact_net
+        THEN CAST(CAST(positive AS INTEGER) - CAST(negative AS INTEGER) AS REAL)
+        ELSE CAST(positive AS REAL) - CAST(negative AS REAL) END END AS exact_net
   FROM comments LIMIT -1 OFFSET 0) AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20

@@ -117,8 +117,8 @@ FROM (
       THEN CASE
         WHEN [positive] - 4503599627370496 < 9218868437227405312
           AND [negative] - 4503599627370496 < 9218868437227405312
-        THEN CAST(CAST([positive] AS BIGINT)
-          - CAST([negative] AS BIGINT) AS FLOAT) END END AS exact_net
+        THEN CAST(CAST([positive] AS BIGINT) - CAST([negative] AS BIGINT) AS FLOAT)
+        ELSE CAST([positive] AS FLOAT) - CAST([negative] AS FLOAT) END END AS exact_net
   FROM [comments]) AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC
