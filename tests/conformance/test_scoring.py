@@ -206,6 +206,14 @@ def test_no_name_of_an_output_changes_a_querys_score_or_rows(sql):
         assert got == [(1, 2, 11, 0, close(SCORES[score].reference(10, 2, *more), score))]
 
 
+def test_an_expression_may_read_columns_that_have_its_own_names(sql):
+    sql.table("t", dict.fromkeys(["id", "up", "down", "a", "b"], "int"), [(1, 2, 10, 2, 10)])
+    scorings = [Scoring(up="down", down="up"), Scoring(up="b", down="a", score="bayes")]
+    scorings.append(Scoring(up="down", total="up + down", score="difference"))
+    [got] = scored(sql, "t", scorings)
+    assert got == close([s.method.reference(10, 2) for s in scorings], "bayes")
+
+
 @pytest.mark.on("sqlite", "mariadb", "duckdb", "clickhouse")
 def test_query_does_not_sort_by_the_tables_own_ci_lower_bound(sql):
     sql.table("t", {"u": "int", "d": "int", "ci_lower_bound": "int"}, [(1, 9, 2), (9, 1, 1)])

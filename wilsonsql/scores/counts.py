@@ -21,7 +21,6 @@ _IN_RANGE = f"x BETWEEN 1e-100 AND {_LARGEST_DOUBLE}"
 # Integer bounds compare cheaply with every type; the others make PostgreSQL convert an integer.
 _ORDINARY = "x BETWEEN 1 AND 9223372036854775807"
 _DOUBLE = "CAST(x AS DOUBLE PRECISION)"
-_BRIEF_RANGE = "BETWEEN 1e-100 AND 1e100"
 
 
 class Kind(Enum):
@@ -36,7 +35,7 @@ class Kind(Enum):
     #: Any type, on an engine where converting to a double cannot fail.
     PORTABLE = (f"{_DOUBLE} BETWEEN 1e-100 AND {_LARGEST_DOUBLE}", f"LEAST({_DOUBLE}, 1e100)")
     #: Any type, in SQL to paste. A count above 1e100 counts as 0, which is shorter to say.
-    BRIEF = (f"{_DOUBLE} {_BRIEF_RANGE}", _DOUBLE)
+    BRIEF = (f"{_DOUBLE} BETWEEN 1e-100 AND 1e100", _DOUBLE)
     #: A double worked out from such values.
     BRIEF_DERIVED = ("x >= 1e-100", "x")
     #: A value that `Count.clean` gave.
@@ -84,7 +83,7 @@ class Count:
     def signed(self) -> exp.Expr:
         """Like `clean`, for a value that may rightly be negative, such as a net score."""
         if self.kind is Kind.BRIEF:
-            return fill(f"CASE WHEN ABS(v) {_BRIEF_RANGE} THEN v ELSE 0 END", v=self.value)
+            return fill("CASE WHEN ABS(v) BETWEEN 1e-100 AND 1e100 THEN v ELSE 0 END", v=self.value)
         return fill(
             f"CASE WHEN p THEN v WHEN x < 0 AND x BETWEEN -{_LARGEST_DOUBLE} AND -1e-100"
             f" THEN GREATEST({_DOUBLE}, -1e100) ELSE 0 END",
@@ -108,24 +107,21 @@ def net(up: Count, down: Count) -> exp.Expr:
     )
 
 
-def exact_net(up: exp.Expr, down: exp.Expr, *, portable: bool) -> exp.Expr:
-    """A CASE with no ELSE: up less down, for stored counts that a double may round."""
-    if not portable:
-        exact = "CASE WHEN u_fits AND d_fits THEN CAST(u + 0 - d AS DOUBLE PRECISION) END"
-        return fill(
-            exact, u=up, d=down, u_fits=fill(_ORDINARY, x=up), d_fits=fill(_ORDINARY, x=down)
-        )
-    # Doubles lose votes only from 2^52 on. From there to 2^63, any type fits a signed integer.
+def portable_net(up: Count, down: Count) -> exp.Expr:
+    """Doubles lose votes only from 2^52 on. From there to 2^63, any type fits a signed integer."""
     # The upper test subtracts first, because 2^63 - 1 is 2^63 as a double.
     return fill(
         f"CASE WHEN big_u BETWEEN {2**52} AND 9.224e18 AND big_d BETWEEN {2**52} AND 9.224e18"
-        f" THEN CASE WHEN u - {2**52} < {2**63 - 2**52} AND d - {2**52} < {2**63 - 2**52}"
+        " THEN CASE"
+        f" WHEN u - {2**52} < {2**63 - 2**52} AND d - {2**52} < {2**63 - 2**52}"
         " THEN CAST(CAST(u AS BIGINT) - CAST(d AS BIGINT) AS DOUBLE PRECISION)"
-        " ELSE big_u - big_d END END",
-        big_u=fill(_DOUBLE, x=up),
-        big_d=fill(_DOUBLE, x=down),
-        u=up,
-        d=down,
+        " ELSE big_u - big_d END ELSE up - down END",
+        big_u=fill(_DOUBLE, x=up.raw),
+        big_d=fill(_DOUBLE, x=down.raw),
+        u=up.raw,
+        d=down.raw,
+        up=up.clean,
+        down=down.clean,
     )
 
 

@@ -1,6 +1,5 @@
 """Ways to write named values, each over the earlier ones, into one expression."""
 
-import zlib
 from collections.abc import Mapping
 
 from sqlglot import exp
@@ -31,28 +30,6 @@ def with_lambdas(values: Values, body: exp.Expr, let: str) -> exp.Expr:
 
 def with_array_map(values: Values, body: exp.Expr) -> exp.Expr:
     """One lambda for all the values. ClickHouse compiles its body, as it does not with aliases."""
-    variables = {name: exp.var(f"wilsonsql_{name}") for name in values}
-    names = ", ".join(variable.name for variable in variables.values())
     arrays = ", ".join(f"[{{{n}}}]" for n in range(1, len(values) + 1))
     full = (repeating(values, exp.column(name)) for name in values)
-    template = f"arrayMap(({names}) -> {{0}}, {arrays})[1]"
-    return dialects.native(template, substitute(body, variables), *full)
-
-
-def with_aliases(values: Values, body: exp.Expr, scope: str) -> exp.Expr:
-    """Each value as `(value AS alias)` where it is first mentioned, and then by that alias.
-
-    An alias holds for its whole SELECT, so expressions that may differ need different scopes.
-    """
-    suffix = f"{zlib.crc32(scope.encode()):08x}"
-    waiting = dict(values)
-
-    def named(node: exp.Expr) -> exp.Expr:
-        if not isinstance(node, exp.Column) or node.name not in values:
-            return node
-        alias = f"{node.name}_{suffix}"
-        if node.name not in waiting:
-            return exp.var(alias)
-        return exp.paren(exp.alias_(waiting.pop(node.name).transform(named), alias), copy=False)
-
-    return body.transform(named)
+    return dialects.native(f"arrayMap(({', '.join(values)}) -> {{0}}, {arrays})[1]", body, *full)

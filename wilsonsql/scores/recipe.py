@@ -34,11 +34,8 @@ class Recipe:
     dialect: Dialect
     #: True where the SQL can name values. The first stage then cleans each count, once.
     staged: bool = False
-    #: True for SQL that a person will paste. It is shorter, as it has no rule for counts above
-    #: 1e100, and nothing that a write depends on may use it.
+    #: True for SQL to paste, which leaves out the rules for counts beyond 1e100.
     brief: bool = False
-    #: True to prefer the formula as readers know it, which mentions the counts more often.
-    textbook: bool = False
 
     @cached_property
     def inputs(self) -> dict[str, exp.Expr]:
@@ -137,27 +134,18 @@ class Recipe:
             values["seconds"] = exp.column("at")
         if formulas.uses(self.scoring.method.function, "net"):
             up, down = self._stored.values()
-            if up.kind is down.kind is self._kind:
-                portable = not self.dialect.checked_doubles
-                values["exact_net"] = counts.exact_net(up.raw, down.raw, portable=portable)
+            exact = counts.net if self.dialect.checked_doubles else counts.portable_net
+            stored = up.kind is down.kind is self._kind  # or else they are doubles already
+            values["net"] = exact(up, down) if stored else fill("u - d", u=up.clean, d=down.clean)
         return values
 
     def _formula(self, values: Stage) -> exp.Expr:
         function = self.scoring.method.function
-        clean = {name: self._clean(count) for name, count in self._counts.items()}
-        if self.textbook and function in formulas.TEXTBOOK:
-            return fill(formulas.TEXTBOOK[function], **clean, **values)
-        # With no names for the counts, this form is too long to paste.
-        unbranched = self.dialect.vectorised and (self.staged or not self.brief)
-        if unbranched and function in formulas.UNBRANCHED:
+        if self.brief and self.staged and function in formulas.TEXTBOOK:
+            return fill(formulas.TEXTBOOK[function], **values)
+        if self.dialect.vectorised and not self.brief and function in formulas.UNBRANCHED:
+            clean = {name: self._clean(count) for name, count in self._counts.items()}
             return fill(formulas.UNBRANCHED[function], **clean, **values)
-        if formulas.uses(function, "net"):
-            net = fill("up - down", **clean)
-            if isinstance(exact := values.get("exact_net"), exp.Case):  # quicker than COALESCE
-                net = exp.Case(ifs=exact.copy().args["ifs"], default=net)
-            elif exact:
-                net = fill("COALESCE(exact, net)", exact=exact, net=net)
-            values = values | {"net": net}
         return formulas.expand(function, self._counts, values)
 
     def _bayes(self, values: Stage) -> list[Stage]:
@@ -173,23 +161,19 @@ class Recipe:
         try:
             stages = _closed_form(self.scoring.constant("risk"), *least)
         except beta.AccuracyError as error:
-            cause, _, fix = str(error).partition(". ")
-            if not self.dialect.has_library:
-                fix = (
-                    f"On {self.dialect.title}, use priors of at least {SMALLEST_PRIOR} and a risk "
-                    "from {:g} to {:g}, or --score mean, which takes any.".format(*TUNED_RISKS)
-                )
-            raise UsageError(f"There is {cause.replace(' is ', ' that is ', 1)}.", fix) from None
+            raise UsageError(
+                f"There is {str(error).partition('. ')[0].replace(' is ', ' that is ', 1)}.",
+                f"On {self.dialect.title}, use priors of at least {SMALLEST_PRIOR} and a risk from "
+                "{:g} to {:g}, or --score mean. For any prior and risk, install the functions on "
+                "PostgreSQL.".format(*TUNED_RISKS),
+            ) from None
         return [parameters, *({name: expressions.template(sql).copy()} for name, sql in stages)]
 
     def expression(self, free: Sequence[str] = ()) -> exp.Expr:
         """The stages as one expression, with no subquery."""
         *earlier, (_, score) = (item for stage in self.stages(free) for item in stage.items())
-        if self.dialect.aliases and self.scoring.method.name == "bayes":
+        if self.dialect.aliases and earlier:
             return inlining.with_array_map(dict(earlier), score)
-        if self.dialect.aliases:
-            scope = " ".join(self.bind(node).sql() for _, node in earlier)
-            return inlining.with_aliases(dict(earlier), score, scope)
         if self.dialect.let:
             return inlining.with_lambdas(dict(earlier), score, self.dialect.let)
         return inlining.repeating(dict(earlier), score)

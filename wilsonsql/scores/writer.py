@@ -1,14 +1,13 @@
 """Writes SQL as a person would type it: with few quotes, short casts and short lines."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
 
 import sqlglot
 from sqlglot import exp
 
-from wilsonsql.syntax import dialects, formatting
+from wilsonsql.syntax import dialects
 from wilsonsql.syntax.dialects import Dialect
+from wilsonsql.syntax.formatting import WIDTH, wrap
 
 #: Words that some engine does not take as a bare name, and that sqlglot does not know as keywords.
 _RESERVED = """
@@ -21,22 +20,12 @@ _RESERVED = """
 """
 
 
-@dataclass(frozen=True)
 class Writer:
-    dialect: Dialect
-
-    @cached_property
-    def _grammar(self) -> sqlglot.Dialect:
-        return sqlglot.Dialect.get_or_raise(self.dialect.sqlglot)
-
-    @cached_property
-    def _keywords(self) -> set[str]:
-        known = " ".join(self._grammar.tokenizer_class.KEYWORDS).lower()
-        return {*known.split(), *_RESERVED.split()}
-
-    @property
-    def _backslashes(self) -> bool:
-        return "\\" in self._grammar.tokenizer_class.STRING_ESCAPES
+    def __init__(self, dialect: Dialect) -> None:
+        grammar = sqlglot.Dialect.get_or_raise(dialect.sqlglot)
+        self.dialect, self.has_top = dialect, grammar.generator_class.LIMIT_IS_TOP
+        self._keywords = {*" ".join([*grammar.tokenizer_class.KEYWORDS, _RESERVED]).lower().split()}
+        self._backslashes = "\\" in grammar.tokenizer_class.STRING_ESCAPES
 
     def sql(self, node: exp.Expr) -> str:
         """On one line."""
@@ -61,25 +50,20 @@ class Writer:
 
     def wrap(self, text: str) -> str:
         # `formatting.wrap` leaves no room for what follows a bracket, so it may need another try.
-        for width in range(formatting.WIDTH, 60, -10):
-            wrapped = formatting.wrap(text, backslashes=self._backslashes, width=width)
-            if max(map(len, wrapped.split("\n"))) <= formatting.WIDTH:
-                return wrapped
-        return formatting.wrap(text, backslashes=self._backslashes)
+        tries = (wrap(text, backslashes=self._backslashes, width=WIDTH - n) for n in (0, 10, 20))
+        return min(tries, key=lambda wrapped: max(WIDTH, *map(len, wrapped.split("\n"))))
 
     def lay_out(self, node: exp.Expr, before: str = "", after: str = "") -> str:
         """The node between two texts, of which the first holds the line's indent."""
         line = before + self.sql(node) + after
-        if len(line) <= formatting.WIDTH:
+        if len(line) <= WIDTH:
             return line
-        if not isinstance(node, exp.Case) or node.this or len(node.args["ifs"]) > 1:
+        if not isinstance(node, exp.Case) or len(node.args["ifs"]) > 1:
             return self.wrap(line)
         # `wrap` would give CASE and END a line each, which doubles the length of a short query.
-        [branch], default = node.args["ifs"], node.args.get("default")
+        [branch], default = node.args["ifs"], node.args["default"]
         margin = " " * (len(before) - len(before.lstrip()) + 2)
         then, end = (branch.args["true"], f"{margin}THEN "), f" END{after}"
-        if default is None:
-            rest = self.lay_out(*then, end)
-        elif "\n" in (rest := self.lay_out(*then, f" ELSE {self.sql(default)}{end}")):
+        if len(rest := f"{then[1]}{self.sql(then[0])} ELSE {self.sql(default)}{end}") > WIDTH:
             rest = f"{self.lay_out(*then)}\n{self.lay_out(default, f'{margin}ELSE ', end)}"
         return f"{self.lay_out(branch.this, f'{before}CASE WHEN ')}\n{rest}"

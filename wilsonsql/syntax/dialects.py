@@ -34,16 +34,12 @@ class Dialect:
     skips_nulls: bool = False
     #: True if a conversion to a double raises an error when the value is out of range.
     checked_doubles: bool = False
-    #: True if `install` gives it a Bayesian score for any prior and risk.
-    has_library: bool = False
     #: What a constant needs after it to be computed as a double. With ".0", any point will do.
     double_suffix: str = "e0"
     #: What to put after a value to make it a double, if there is a shorter way than CAST.
     short_cast: str = ""
     #: True if its keywords have not been tried as names, so that every name keeps its quotes.
     always_quotes: bool = False
-    #: True if it has SELECT TOP in place of LIMIT.
-    top: bool = False
     #: True if ORDER BY takes the first output of a name, even one that came from a `*`.
     sorts_by_first_name: bool = False
     #: Ends a subquery so that the planner computes its outputs once, and not at each mention.
@@ -54,6 +50,9 @@ class Dialect:
 
 _MYSQL_EPOCH = "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', {0}) / 1e6)"
 _MYSQL_NOW = _MYSQL_EPOCH.format("UTC_TIMESTAMP(6)")
+_BIGQUERY_EPOCH = "(UNIX_MICROS(CAST({0} AS TIMESTAMP)) / 1e6)"
+_SNOWFLAKE_EPOCH = "(DATE_PART(EPOCH_MICROSECOND, {0}) / 1e6)"
+_TSQL_EPOCH = "(DATEDIFF_BIG(MICROSECOND, '1970-01-01', {0}) / 1e6)"
 _JULIAN = "ROUND((JULIANDAY({0}) - 2440587.5) * 864e5) / 1e3"
 
 DIALECTS = {
@@ -65,7 +64,6 @@ DIALECTS = {
             SOURCE,
             skips_nulls=True,
             checked_doubles=True,
-            has_library=True,
             double_suffix="",
             short_cast="::float8",
             fence="OFFSET '0'",  # a bare 0 has to be cast, and then the scan is not parallel
@@ -130,28 +128,10 @@ DIALECTS = {
             now="TO_UNIXTIME(CURRENT_TIMESTAMP)",
             let="TRANSFORM(ARRAY[{value}], {name} -> {body})[1]",
         ),
+        Dialect("bigquery", "BigQuery", "bigquery", _BIGQUERY_EPOCH, always_quotes=True),
+        Dialect("snowflake", "Snowflake", "snowflake", _SNOWFLAKE_EPOCH, always_quotes=True),
         Dialect(
-            "bigquery",
-            "BigQuery",
-            "bigquery",
-            "(UNIX_MICROS(CAST({0} AS TIMESTAMP)) / 1e6)",
-            always_quotes=True,
-        ),
-        Dialect(
-            "snowflake",
-            "Snowflake",
-            "snowflake",
-            "(DATE_PART(EPOCH_MICROSECOND, {0}) / 1e6)",
-            always_quotes=True,
-        ),
-        Dialect(
-            "sqlserver",
-            "SQL Server",
-            "tsql",
-            "(DATEDIFF_BIG(MICROSECOND, '1970-01-01', {0}) / 1e6)",
-            skips_nulls=True,
-            always_quotes=True,
-            top=True,
+            "sqlserver", "SQL Server", "tsql", _TSQL_EPOCH, skips_nulls=True, always_quotes=True
         ),
     )
 }

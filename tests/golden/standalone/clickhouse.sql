@@ -93,8 +93,7 @@ WHERE n1 > 0 OR n2 > 0 OR n3 > 0 OR n4 > 0 OR n5 > 0
 ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --score hot
-SELECT id, SIGN(COALESCE(exact_net, up - down))
-  * LN(GREATEST(ABS(COALESCE(exact_net, up - down)), 1.0)) / LN(10.0)
+SELECT id, SIGN(net) * LN(GREATEST(ABS(net), 1.0)) / LN(10.0)
   + (seconds - 1134028003) / 45000 AS ci_lower_bound
 FROM (
   SELECT id,
@@ -117,7 +116,13 @@ FROM (
         WHEN positive - 4503599627370496 < 9218868437227405312
           AND negative - 4503599627370496 < 9218868437227405312
         THEN toFloat64(CAST(positive AS Nullable(Int64)) - CAST(negative AS Nullable(Int64)))
-        ELSE toFloat64(positive) - toFloat64(negative) END END AS exact_net
+        ELSE toFloat64(positive) - toFloat64(negative) END
+      ELSE CASE
+        WHEN toFloat64(positive) BETWEEN 1e-100 AND 1e100 THEN toFloat64(positive) ELSE 0.0
+      END
+        - CASE
+          WHEN toFloat64(negative) BETWEEN 1e-100 AND 1e100 THEN toFloat64(negative) ELSE 0.0
+        END END AS net
   FROM comments) AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20
@@ -176,16 +181,14 @@ WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- expr
-((CASE
-  WHEN toFloat64(positive) BETWEEN 1e-100 AND 1e100 THEN toFloat64(positive) ELSE 0.0
-END AS up_b3a9c9aa)
-  * up_b3a9c9aa / (up_b3a9c9aa
-  + (CASE
-    WHEN toFloat64(negative) BETWEEN 1e-100 AND 1e100 THEN toFloat64(negative) ELSE 0.0
-  END AS down_b3a9c9aa)
-  + 1e-300)
-  / (1.9208 + up_b3a9c9aa
-    + 1.96 * SQRT(0.9604 + up_b3a9c9aa * down_b3a9c9aa / (up_b3a9c9aa + down_b3a9c9aa + 1e-300))))
+arrayMap((up, down)
+  -> CASE
+    WHEN up > 0
+      THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+    ELSE 0.0
+  END,
+  [CASE WHEN toFloat64(positive) BETWEEN 1e-100 AND 1e100 THEN toFloat64(positive) ELSE 0.0 END],
+  [CASE WHEN toFloat64(negative) BETWEEN 1e-100 AND 1e100 THEN toFloat64(negative) ELSE 0.0 END])[1]
 
 -- expr --score mean
 ((CASE WHEN toFloat64(positive) BETWEEN 1e-100 AND 1e100 THEN toFloat64(positive) ELSE 0.0 END

@@ -79,8 +79,7 @@ WHERE n1 > 0 OR n2 > 0 OR n3 > 0 OR n4 > 0 OR n5 > 0
 ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --score hot
-SELECT id, SIGN(COALESCE(exact_net, up - down))
-  * LN(GREATEST(ABS(COALESCE(exact_net, up - down)), 1e0)) / LN(10e0)
+SELECT id, SIGN(net) * LN(GREATEST(ABS(net), 1e0)) / LN(10e0)
   + (seconds - 1134028003) / 45000 AS ci_lower_bound
 FROM (
   SELECT id,
@@ -99,7 +98,11 @@ FROM (
         WHEN positive - 4503599627370496 < 9218868437227405312
           AND negative - 4503599627370496 < 9218868437227405312
         THEN (CAST(positive AS BIGINT) - CAST(negative AS BIGINT))::DOUBLE
-        ELSE positive::DOUBLE - negative::DOUBLE END END AS exact_net
+        ELSE positive::DOUBLE - negative::DOUBLE END
+      ELSE CASE WHEN positive::DOUBLE BETWEEN 1e-100 AND 1e100 THEN positive::DOUBLE ELSE 0e0 END
+        - CASE
+          WHEN negative::DOUBLE BETWEEN 1e-100 AND 1e100 THEN negative::DOUBLE ELSE 0e0
+        END END AS net
   FROM comments) AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20

@@ -90,14 +90,14 @@ FROM (
       THEN CAST(n3 AS DOUBLE) ELSE 0e0 END AS n3,
     CASE WHEN CAST(n4 AS DOUBLE) BETWEEN 1e-100 AND 1e100
       THEN CAST(n4 AS DOUBLE) ELSE 0e0 END AS n4,
-    CASE WHEN CAST(n5 AS DOUBLE) BETWEEN 1e-100 AND 1e100 THEN CAST(n5 AS DOUBLE) ELSE 0e0 END AS n5
+    CASE WHEN CAST(n5 AS DOUBLE) BETWEEN 1e-100 AND 1e100
+      THEN CAST(n5 AS DOUBLE) ELSE 0e0 END AS n5
   FROM comments) AS counts
 WHERE n1 > 0 OR n2 > 0 OR n3 > 0 OR n4 > 0 OR n5 > 0
 ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --score hot
-SELECT id, SIGN(COALESCE(exact_net, up - down))
-  * LN(GREATEST(ABS(COALESCE(exact_net, up - down)), 1e0)) / LN(10e0)
+SELECT id, SIGN(net) * LN(GREATEST(ABS(net), 1e0)) / LN(10e0)
   + (seconds - 1134028003) / 45000 AS ci_lower_bound
 FROM (
   SELECT id,
@@ -120,7 +120,15 @@ FROM (
         WHEN positive - 4503599627370496 < 9218868437227405312
           AND negative - 4503599627370496 < 9218868437227405312
         THEN CAST(CAST(positive AS SIGNED) - CAST(negative AS SIGNED) AS DOUBLE)
-        ELSE CAST(positive AS DOUBLE) - CAST(negative AS DOUBLE) END END AS exact_net
+        ELSE CAST(positive AS DOUBLE) - CAST(negative AS DOUBLE) END
+      ELSE CASE
+        WHEN CAST(positive AS DOUBLE) BETWEEN 1e-100 AND 1e100 THEN CAST(positive AS DOUBLE)
+        ELSE 0e0
+      END
+        - CASE
+          WHEN CAST(negative AS DOUBLE) BETWEEN 1e-100 AND 1e100 THEN CAST(negative AS DOUBLE)
+          ELSE 0e0
+        END END AS net
   FROM comments) AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20

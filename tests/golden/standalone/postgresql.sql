@@ -78,9 +78,8 @@ WHERE n1 > 0 OR n2 > 0 OR n3 > 0 OR n4 > 0 OR n5 > 0
 ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --score hot
-SELECT id, SIGN(COALESCE(exact_net, up - down))
-  * LN(GREATEST(ABS(COALESCE(exact_net, up - down)), 1)) / LN(10)
-  + (seconds - 1134028003) / 45000 AS ci_lower_bound
+SELECT id,
+  SIGN(net) * LN(GREATEST(ABS(net), 1)) / LN(10) + (seconds - 1134028003) / 45000 AS ci_lower_bound
 FROM (
   SELECT id,
     CASE WHEN positive::float8 BETWEEN 1e-100 AND 1e100 THEN positive::float8 ELSE 0 END AS up,
@@ -89,7 +88,11 @@ FROM (
     CASE
       WHEN (positive BETWEEN 1 AND 9223372036854775807)
         AND (negative BETWEEN 1 AND 9223372036854775807)
-      THEN (positive + 0 - negative)::float8 END AS exact_net
+      THEN (positive + 0 - negative)::float8
+      ELSE CASE WHEN positive::float8 BETWEEN 1e-100 AND 1e100 THEN positive::float8 ELSE 0 END
+        - CASE
+          WHEN negative::float8 BETWEEN 1e-100 AND 1e100 THEN negative::float8 ELSE 0
+        END END AS net
   FROM comments OFFSET '0') AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20

@@ -98,9 +98,8 @@ WHERE n1 > 0 OR n2 > 0 OR n3 > 0 OR n4 > 0 OR n5 > 0
 ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --score hot
-SELECT id, SIGN(COALESCE(exact_net, up - down)) * LN(MAX(ABS(COALESCE(exact_net, up - down)), 1.0))
-  / LN(10.0)
-  + (seconds - 1134028003) / 45000 AS ci_lower_bound
+SELECT id,
+  SIGN(net) * LN(MAX(ABS(net), 1.0)) / LN(10.0) + (seconds - 1134028003) / 45000 AS ci_lower_bound
 FROM (
   SELECT id,
     CASE WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100
@@ -124,7 +123,13 @@ FROM (
         WHEN positive - 4503599627370496 < 9218868437227405312
           AND negative - 4503599627370496 < 9218868437227405312
         THEN CAST(CAST(positive AS INTEGER) - CAST(negative AS INTEGER) AS REAL)
-        ELSE CAST(positive AS REAL) - CAST(negative AS REAL) END END AS exact_net
+        ELSE CAST(positive AS REAL) - CAST(negative AS REAL) END
+      ELSE CASE
+        WHEN CAST(positive AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(positive AS REAL) ELSE 0.0
+      END
+        - CASE
+          WHEN CAST(negative AS REAL) BETWEEN 1e-100 AND 1e100 THEN CAST(negative AS REAL) ELSE 0.0
+        END END AS net
   FROM comments LIMIT -1 OFFSET 0) AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20

@@ -99,8 +99,7 @@ ORDER BY ci_lower_bound DESC
 
 -- query --key id --score hot
 SELECT TOP 20 [id],
-  SIGN(COALESCE(exact_net, up - down)) * LOG(GREATEST(ABS(COALESCE(exact_net, up - down)), 1e0))
-    / LOG(10e0)
+  SIGN(net) * LOG(GREATEST(ABS(net), 1e0)) / LOG(10e0)
     + (seconds - 1134028003) / 45000 AS ci_lower_bound
 FROM (
   SELECT [id],
@@ -118,7 +117,15 @@ FROM (
         WHEN [positive] - 4503599627370496 < 9218868437227405312
           AND [negative] - 4503599627370496 < 9218868437227405312
         THEN CAST(CAST([positive] AS BIGINT) - CAST([negative] AS BIGINT) AS FLOAT)
-        ELSE CAST([positive] AS FLOAT) - CAST([negative] AS FLOAT) END END AS exact_net
+        ELSE CAST([positive] AS FLOAT) - CAST([negative] AS FLOAT) END
+      ELSE CASE
+        WHEN CAST([positive] AS FLOAT) BETWEEN 1e-100 AND 1e100 THEN CAST([positive] AS FLOAT)
+        ELSE 0e0
+      END
+        - CASE
+          WHEN CAST([negative] AS FLOAT) BETWEEN 1e-100 AND 1e100 THEN CAST([negative] AS FLOAT)
+          ELSE 0e0
+        END END AS net
   FROM [comments]) AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC
