@@ -136,7 +136,7 @@ def test_postgresql_cleans_each_count_once_and_in_parallel(db, t):
 
 @pytest.mark.parametrize("key", ["id", ()])
 def test_on_postgresql_what_is_not_a_count_is_no_vote(db, key):
-    odd = ["NULL", "-1", "0", "NaN", "Infinity", "-Infinity", "1e-200", "1e200"]
+    odd = ["NULL", "-1", "0", "NaN", "Infinity", "-Infinity", "1e200"]
     db.execute(f"""
         CREATE TABLE t AS SELECT row_number() OVER () AS id, positive, negative
         FROM unnest('{{3,{",".join(odd)}}}'::float8[]) AS positive,
@@ -144,6 +144,13 @@ def test_on_postgresql_what_is_not_a_count_is_no_vote(db, key):
     for name in SCORES.keys() - {"stars", "hot"}:
         scores = [row[-1] for row in fetch(db, wilsonsql.query("t", scoring_of(name), key=key))]
         assert scores == pytest.approx([SCORES[name].reference(3, 0)] * len(odd), abs=1e-9)
+
+
+def test_on_postgresql_tiny_counts_fail_no_query(db):
+    db.execute("CREATE TABLE t AS SELECT 1 AS id, 1e-200::float8 positive, 1e-200::float8 negative")
+    assert fetch(db, wilsonsql.query("t", WILSON, key="id")) == [(1, pytest.approx(0, abs=1e-12))]
+    for name in SCORES.keys() - {"wilson", "stars", "hot"}:
+        assert fetch(db, wilsonsql.query("t", scoring_of(name), key="id")) == []
 
 
 @pytest.mark.parametrize("score", ["wilson", "hot", "bayes"])

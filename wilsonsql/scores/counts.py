@@ -36,6 +36,8 @@ class Kind(Enum):
     PORTABLE = (f"{_DOUBLE} BETWEEN 1e-100 AND {_LARGEST_DOUBLE}", f"LEAST({_DOUBLE}, 1e100)")
     #: Any type, in SQL to paste. A count above 1e100 counts as 0, which is shorter to say.
     BRIEF = (f"{_DOUBLE} BETWEEN 1e-100 AND 1e100", _DOUBLE)
+    #: The same, but a count below 1e-100 is kept. Few formulas can take one on PostgreSQL.
+    POSITIVE = (f"x > 0 AND {_DOUBLE} <= 1e100", _DOUBLE)
     #: A double worked out from such values.
     BRIEF_DERIVED = ("x >= 1e-100", "x")
     #: A value that `Count.clean` gave.
@@ -82,7 +84,7 @@ class Count:
     @property
     def signed(self) -> exp.Expr:
         """Like `clean`, for a value that may rightly be negative, such as a net score."""
-        if self.kind is Kind.BRIEF:
+        if self.kind in (Kind.BRIEF, Kind.POSITIVE):
             return fill("CASE WHEN ABS(v) BETWEEN 1e-100 AND 1e100 THEN v ELSE 0 END", v=self.value)
         return fill(
             f"CASE WHEN p THEN v WHEN x < 0 AND x BETWEEN -{_LARGEST_DOUBLE} AND -1e-100"

@@ -16,9 +16,10 @@ from wilsonsql.scores.counts import Count
 from wilsonsql.syntax import expressions
 
 #: The forms that readers know. Wilson's subtracts, so it cannot tell apart scores below 1e-16.
+#: It divides before it multiplies, or two tiny counts would underflow.
 TEXTBOOK = {
     "wilson_lower": "CASE WHEN up > 0"
-    " THEN (up + z * z / 2 - z * SQRT(up * down / (up + down) + z * z / 4)) / (up + down + z * z)"
+    " THEN (up + z * z / 2 - z * SQRT(up / (up + down) * down + z * z / 4)) / (up + down + z * z)"
     " ELSE 0 END"
 }
 #: Forms with no CASE. 1e-300 keeps a divisor from 0, and beside any count it is lost in rounding.

@@ -60,7 +60,8 @@ class Recipe:
     @property
     def _kind(self) -> Kind:
         if self.brief:
-            return Kind.BRIEF
+            quick = self.dialect.tests_sign_first and self.staged
+            return Kind.POSITIVE if quick and self.scoring.method.name == "wilson" else Kind.BRIEF
         return Kind.ANY if self.dialect.checked_doubles else Kind.PORTABLE
 
     def _finish(self, node: exp.Expr) -> exp.Expr:
@@ -122,14 +123,12 @@ class Recipe:
                 values[name] = expressions.number(value)
         is_bayes = self.scoring.method.name == "bayes"
         stages = self._bayes(values) if is_bayes else [{"score": self._formula(values)}]
-        if self.staged:
-            stages.insert(0, first)
+        stages = [first, *stages] if self.staged else stages
         return [{name: self._finish(node) for name, node in stage.items()} for stage in stages]
 
     def _row_values(self) -> Stage:
         """What the formula reads of the row, besides the counts."""
-        priors = (name for name in self.arguments if name != "at")
-        values = {name: Count(exp.column(name), self._kind).as_prior for name in priors}
+        values = {n: Count(exp.column(n), self._kind).as_prior for n in self.arguments if n != "at"}
         if "at" in self.arguments:
             values["seconds"] = exp.column("at")
         if formulas.uses(self.scoring.method.function, "net"):

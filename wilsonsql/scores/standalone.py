@@ -146,6 +146,5 @@ def _subqueries(
     else:
         values = (writer.lay_out(node, f"{inner}  ", f" AS {name},") for name, node in step.items())
         body, end, alias = "\n".join([select, *values])[:-1], f"{rows} {end}".strip(), "counts"
-    return writer.wrap(
-        f"{margin}FROM (\n{inner}{body}\n{inner if end else margin}{end}) AS {alias}"
-    )
+    end = f"{inner if end else margin}{end}) AS {alias}"
+    return writer.wrap(f"{margin}FROM (\n{inner}{body}\n{end}")

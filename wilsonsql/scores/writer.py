@@ -41,12 +41,9 @@ class Writer:
         return dialects.render(root.this.pop(), self.dialect.name)
 
     def _may_be_bare(self, name: exp.Identifier) -> bool:
-        return (
-            not self.dialect.always_quotes
-            and isinstance(name.parent, (exp.Column, exp.Table, exp.Alias))
-            and re.fullmatch("[a-z][a-z0-9_]*", name.name) is not None
-            and name.name not in self._keywords
-        )
+        is_word = re.fullmatch("[a-z][a-z0-9_]*", name.name) and name.name not in self._keywords
+        is_name = isinstance(name.parent, (exp.Column, exp.Table, exp.Alias))
+        return bool(is_word) and is_name and not self.dialect.always_quotes
 
     def wrap(self, text: str) -> str:
         # `formatting.wrap` leaves no room for what follows a bracket, so it may need another try.

@@ -34,6 +34,8 @@ class Dialect:
     skips_nulls: bool = False
     #: True if a conversion to a double raises an error when the value is out of range.
     checked_doubles: bool = False
+    #: True if `x > 0` in the column's own type is quicker than a test of x as a double.
+    tests_sign_first: bool = False
     #: What a constant needs after it to be computed as a double. With ".0", any point will do.
     double_suffix: str = "e0"
     #: What to put after a value to make it a double, if there is a shorter way than CAST.
@@ -64,6 +66,7 @@ DIALECTS = {
             SOURCE,
             skips_nulls=True,
             checked_doubles=True,
+            tests_sign_first=True,
             double_suffix="",
             short_cast="::float8",
             fence="OFFSET '0'",  # a bare 0 has to be cast, and then the scan is not parallel

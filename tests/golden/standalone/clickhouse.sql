@@ -1,6 +1,6 @@
 -- query --key id
 SELECT id, CASE WHEN up > 0
-  THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+  THEN (up + 1.9208 - 1.96 * SQRT(up / (up + down) * down + 0.9604)) / (up + down + 3.8416)
   ELSE 0.0 END AS ci_lower_bound
 FROM (
   SELECT id,
@@ -14,7 +14,7 @@ ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --columns body,user --where 'post_id = 1'
 SELECT id, body, "user", CASE WHEN up > 0
-  THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+  THEN (up + 1.9208 - 1.96 * SQRT(up / (up + down) * down + 0.9604)) / (up + down + 3.8416)
   ELSE 0.0 END AS ci_lower_bound
 FROM (
   SELECT id, body, "user",
@@ -41,7 +41,7 @@ ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --total votes
 SELECT id, CASE WHEN up > 0
-  THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+  THEN (up + 1.9208 - 1.96 * SQRT(up / (up + down) * down + 0.9604)) / (up + down + 3.8416)
   ELSE 0.0 END AS ci_lower_bound
 FROM (
   SELECT id,
@@ -184,7 +184,7 @@ ORDER BY ci_lower_bound DESC LIMIT 20
 arrayMap((up, down)
   -> CASE
     WHEN up > 0
-      THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+      THEN (up + 1.9208 - 1.96 * SQRT(up / (up + down) * down + 0.9604)) / (up + down + 3.8416)
     ELSE 0.0
   END,
   [CASE WHEN toFloat64(positive) BETWEEN 1e-100 AND 1e100 THEN toFloat64(positive) ELSE 0.0 END],

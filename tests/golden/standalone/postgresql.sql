@@ -1,23 +1,23 @@
 -- query --key id
 SELECT id, CASE WHEN up > 0
-  THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+  THEN (up + 1.9208 - 1.96 * SQRT(up / (up + down) * down + 0.9604)) / (up + down + 3.8416)
   ELSE 0 END AS ci_lower_bound
 FROM (
   SELECT id,
-    CASE WHEN positive::float8 BETWEEN 1e-100 AND 1e100 THEN positive::float8 ELSE 0 END AS up,
-    CASE WHEN negative::float8 BETWEEN 1e-100 AND 1e100 THEN negative::float8 ELSE 0 END AS down
+    CASE WHEN positive > 0 AND positive::float8 <= 1e100 THEN positive::float8 ELSE 0 END AS up,
+    CASE WHEN negative > 0 AND negative::float8 <= 1e100 THEN negative::float8 ELSE 0 END AS down
   FROM comments OFFSET '0') AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --columns body,user --where 'post_id = 1'
 SELECT id, body, "user", CASE WHEN up > 0
-  THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+  THEN (up + 1.9208 - 1.96 * SQRT(up / (up + down) * down + 0.9604)) / (up + down + 3.8416)
   ELSE 0 END AS ci_lower_bound
 FROM (
   SELECT id, body, "user",
-    CASE WHEN positive::float8 BETWEEN 1e-100 AND 1e100 THEN positive::float8 ELSE 0 END AS up,
-    CASE WHEN negative::float8 BETWEEN 1e-100 AND 1e100 THEN negative::float8 ELSE 0 END AS down
+    CASE WHEN positive > 0 AND positive::float8 <= 1e100 THEN positive::float8 ELSE 0 END AS up,
+    CASE WHEN negative > 0 AND negative::float8 <= 1e100 THEN negative::float8 ELSE 0 END AS down
   FROM comments WHERE post_id = 1 OFFSET '0') AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC LIMIT 20
@@ -36,13 +36,13 @@ ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --total votes
 SELECT id, CASE WHEN up > 0
-  THEN (up + 1.9208 - 1.96 * SQRT(up * down / (up + down) + 0.9604)) / (up + down + 3.8416)
+  THEN (up + 1.9208 - 1.96 * SQRT(up / (up + down) * down + 0.9604)) / (up + down + 3.8416)
   ELSE 0 END AS ci_lower_bound
 FROM (
   SELECT id,
-    CASE WHEN positive::float8 BETWEEN 1e-100 AND 1e100 THEN positive::float8 ELSE 0 END AS up,
-    GREATEST(CASE WHEN votes::float8 BETWEEN 1e-100 AND 1e100 THEN votes::float8 ELSE 0 END
-      - CASE WHEN positive::float8 BETWEEN 1e-100 AND 1e100 THEN positive::float8 ELSE 0 END,
+    CASE WHEN positive > 0 AND positive::float8 <= 1e100 THEN positive::float8 ELSE 0 END AS up,
+    GREATEST(CASE WHEN votes > 0 AND votes::float8 <= 1e100 THEN votes::float8 ELSE 0 END
+      - CASE WHEN positive > 0 AND positive::float8 <= 1e100 THEN positive::float8 ELSE 0 END,
       0) AS down
   FROM comments OFFSET '0') AS counts
 WHERE up > 0 OR down > 0

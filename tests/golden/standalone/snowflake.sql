@@ -1,6 +1,6 @@
 -- query --key id
 SELECT "ID", CASE WHEN up > 0
-  THEN (up + 1.9208e0 - 1.96e0 * SQRT(up * down / (up + down) + 0.9604e0)) / (up + down + 3.8416e0)
+  THEN (up + 1.9208e0 - 1.96e0 * SQRT(up / (up + down) * down + 0.9604e0)) / (up + down + 3.8416e0)
   ELSE 0e0 END AS ci_lower_bound
 FROM (
   SELECT "ID",
@@ -14,7 +14,7 @@ ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --columns body,user --where 'post_id = 1'
 SELECT "ID", "BODY", "USER", CASE WHEN up > 0
-  THEN (up + 1.9208e0 - 1.96e0 * SQRT(up * down / (up + down) + 0.9604e0)) / (up + down + 3.8416e0)
+  THEN (up + 1.9208e0 - 1.96e0 * SQRT(up / (up + down) * down + 0.9604e0)) / (up + down + 3.8416e0)
   ELSE 0e0 END AS ci_lower_bound
 FROM (
   SELECT "ID", "BODY", "USER",
@@ -42,7 +42,7 @@ ORDER BY ci_lower_bound DESC LIMIT 20
 
 -- query --key id --total votes
 SELECT "ID", CASE WHEN up > 0
-  THEN (up + 1.9208e0 - 1.96e0 * SQRT(up * down / (up + down) + 0.9604e0)) / (up + down + 3.8416e0)
+  THEN (up + 1.9208e0 - 1.96e0 * SQRT(up / (up + down) * down + 0.9604e0)) / (up + down + 3.8416e0)
   ELSE 0e0 END AS ci_lower_bound
 FROM (
   SELECT "ID",
