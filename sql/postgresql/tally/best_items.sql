@@ -6,11 +6,17 @@
 {% set search %}
 kept := ARRAY(SELECT t FROM unnest(backlog_rows) AS t WHERE {{ scope }});
 size := 2 * wanted + 50;
+{% if pinned and not by_ceiling %}
+cutoff := NULL;
+{% endif %}
 above := 'NaN';  -- It sorts above infinity.
 WHILE wanted > 0 LOOP
   SELECT {{ bound_column }} INTO below FROM tally AS t
   WHERE {{ scope }} AND {{ bound_column }} < above AND {{ bound_column }} > '-Infinity'
   ORDER BY {{ bound_column }} DESC OFFSET size LIMIT 1;
+{% if not by_ceiling %}
+  below := greatest(below, cutoff);
+{% endif %}
   WITH unchanged AS NOT MATERIALIZED (
     SELECT * FROM tally AS t WHERE {{ scope }} AND ctid NOT IN (SELECT unnest(changed))
   ), candidates AS (
@@ -33,18 +39,33 @@ WHILE wanted > 0 LOOP
 {% if by_ceiling %}
   EXIT WHEN below IS NULL OR cardinality(kept) = wanted AND below < {{ safe_bar }};
 {% else %}
-  EXIT WHEN below IS NULL;
-  votes := 2 ^ least(greatest(below - today + 0.001, -400), 400);
-  EXIT WHEN cardinality(kept) = wanted AND best_score(votes) < {{ safe_bar }};
+  cutoff := CASE WHEN cardinality(kept) = wanted THEN today + log_votes_below({{ safe_bar }}) END;
+  EXIT WHEN below IS NULL OR below <= cutoff;
 {% endif %}
   above := below;
   size := 2 * size;
 END LOOP;
-RETURN QUERY SELECT * FROM unnest(kept) LIMIT wanted
+RETURN QUERY SELECT {{ shown | commas }}
+FROM unnest(kept) AS t, decayed(t) AS now LIMIT wanted
 {%- endset %}
+{% if not by_ceiling %}
+-- log2 of a number of favourable votes that is just too few to reach a score, if there is one.
+CREATE OR REPLACE FUNCTION log_votes_below(bar float8) RETURNS float8 LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  low float8 := -400;
+  step float8 := 256;
+BEGIN
+  WHILE step > 0.001 LOOP
+    low := CASE WHEN best_score(2 ^ (low + step)) < bar THEN low + step ELSE low END;
+    step := step / 2;
+  END LOOP;
+  RETURN CASE WHEN best_score(2 ^ low) < bar THEN low - 0.001 END;
+END $$;
+
+{% endif %}
 -- A row's decay_key bounds its score{% if by_ceiling %}, as its ceiling does while it has under one vote{% endif %}.
 -- Rows are scored in order of their bounds until none that is left could beat the nth best.
-CREATE OR REPLACE FUNCTION best_items(n bigint{% for parent in parents %}, {{ parent_names[loop.index0] }} tally.{{ parent }}%TYPE{% endfor %}) RETURNS SETOF tally
+CREATE OR REPLACE FUNCTION best_items(n bigint{% for parent in parents %}, {{ parent_names[loop.index0] }} tally.{{ parent }}%TYPE{% endfor %}) RETURNS SETOF wilsonsql_rows
 LANGUAGE plpgsql STABLE ROWS 20 SECURITY DEFINER SET search_path FROM CURRENT
 {{ by_index }}
 SET plan_cache_mode = force_generic_plan AS $$
@@ -62,14 +83,15 @@ DECLARE
   above float8;
   below float8;
 {% if not by_ceiling %}
-  votes float8;
+  cutoff float8;
 {% endif %}
 BEGIN
   IF (n >= 0) IS NOT TRUE THEN
     RAISE invalid_parameter_value
       USING MESSAGE = 'n must be 0 or more', HINT = 'It is the number of rows to return.';
   ELSIF why_stale() IS NOT NULL THEN
-    RETURN QUERY SELECT t.* FROM counted_in({{ parent_names | commas }}) AS t, decayed(t) AS now
+    RETURN QUERY SELECT {{ shown | commas }}
+    FROM counted_in({{ parent_names | commas }}) AS t, decayed(t) AS now
     WHERE t.is_ranked{{ parent }} ORDER BY {{ "t.pinned DESC, " if pinned }}{{ order }} LIMIT n;
     RETURN;
   END IF;

@@ -52,7 +52,7 @@ LANGUAGE sql STABLE BEGIN ATOMIC
     SELECT{% for name in arguments %} t.{{ name }},{% endfor %}
 
 {% for count in counts %}
-      t.{{ count }}::float8 * wilsonsql._fade(as_of - floor(t.clock), 1) + CASE
+      t.{{ count }}_weight * wilsonsql._fade(as_of - floor(t.clock), 1) + CASE
         WHEN t.future_votes IS NULL THEN 0
         ELSE (SELECT sum(f.{{ count }}::float8 * wilsonsql._fade(as_of - f.at, 1)) FROM unnest(t.future_votes) AS f)
       END AS {{ count }}{{ "," if not loop.last }}

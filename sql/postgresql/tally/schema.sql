@@ -33,6 +33,14 @@ BEGIN
   {{ part | indent }};
 
 {% endfor %}
+{% if top %}
+  PERFORM set_config('search_path', home || ', pg_temp', true);
+  {{ top[0] | indent }};
+
+  PERFORM set_config('search_path', path, true);
+  {{ top[1] | indent }};
+
+{% endif %}
   IF is_new THEN
     {{ own_triggers | indent(4) }};
     -- Default privileges must not open the schema.

@@ -1,6 +1,6 @@
 {# It stands beside the view, and follows it when that is renamed. #}
 CREATE OR REPLACE FUNCTION {{ relation(name) }}(n bigint{% for parent in parents %}, {{ parent_names[loop.index0] }} wilsonsql_rows.{{ parent }}%TYPE{% endfor %})
-RETURNS SETOF {{ relation(view) }} LANGUAGE sql STABLE ROWS 20 SET jit = off BEGIN ATOMIC
+RETURNS SETOF {{ relation(view) }} LANGUAGE sql STABLE ROWS 20 BEGIN ATOMIC
   {{ select | indent }}
   ORDER BY {{ order | commas("{0} DESC") }};
 END;

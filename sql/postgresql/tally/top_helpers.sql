@@ -21,11 +21,11 @@ BEGIN ATOMIC
 END;
 
 -- The best n that the reader may see. Under row security it asks for more until it has enough.
-CREATE OR REPLACE FUNCTION visible_best(n bigint{{ parameters }}) RETURNS SETOF tally
+CREATE OR REPLACE FUNCTION visible_best(n bigint{{ parameters }}) RETURNS SETOF wilsonsql_rows
 LANGUAGE sql STABLE ROWS 1 SET jit = off BEGIN ATOMIC
   SELECT parts_to_read();
   WITH RECURSIVE tries (asked, found, rows) AS (
-    SELECT NULL::bigint, NULL::bigint, NULL::tally[] UNION ALL
+    SELECT NULL::bigint, NULL::bigint, NULL::wilsonsql_rows[] UNION ALL
     SELECT greatest(4 * asked, n), best.* FROM tries, LATERAL (
       SELECT count(*), array_agg(t) FILTER (WHERE is_visible({{ keys | commas("t.{0}") }}))
       FROM best_items(greatest(4 * asked, n){{ passed }}) AS t) AS best
@@ -34,8 +34,6 @@ LANGUAGE sql STABLE ROWS 1 SET jit = off BEGIN ATOMIC
 END;
 CREATE OR REPLACE FUNCTION wilsonsql_top(n bigint{{ parameters }}) RETURNS SETOF wilsonsql_rows
 LANGUAGE sql STABLE BEGIN ATOMIC
-  SELECT {{ shown | commas }} FROM (
-    SELECT * FROM best_items(n{{ passed }}) WHERE sees_everything() UNION ALL
-    SELECT * FROM visible_best(n{{ passed }}) WHERE NOT sees_everything()
-  ) AS t, decayed(ROW(t.*)) AS now;
+  SELECT * FROM best_items(n{{ passed }}) WHERE sees_everything() UNION ALL
+  SELECT * FROM visible_best(n{{ passed }}) WHERE NOT sees_everything();
 END;

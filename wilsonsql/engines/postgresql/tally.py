@@ -27,7 +27,7 @@ _TAKEN = re.compile(
     r"(?:[bcinprtv]|n\d+|parent_\d+|tg_\w+|new|old|found|excluded|sqlstate|sqlerrm|tableoid|size|bar"
     r"|change|changed|at|clock|place|part|edited|is_\w+|backlog_\w+|votes|future_votes|decay_key"
     r"|ceiling|today|kept|wanted|pin|above|below|best|points|now|as_of|asked|rows|tally|score"
-    r"|tiebreak|pinned|ratings|up|down|prior_up|prior_down|\w+_count\d*)_*"
+    r"|tiebreak|pinned|ratings|up|down|prior_up|prior_down|cutoff|\w+_count\d*|(?:up|down|n\d+)_weight)_*"
 )
 
 # A plan that is cached while a table is small must stay fit for when it is large.
@@ -213,7 +213,8 @@ class Tally:
         else:
             favourable = counts[1:] if ranking.levels else counts[:1]
         key = f"decay_key({' + '.join(favourable)}, {' + '.join(counts)}, clock, future_votes)"
-        return {"decay_key": key} | ({"ceiling": self._best("1")} if ranking.row_arguments else {})
+        weights = {f"{count}_weight": f"{count}::float8" for count in counts}  # quicker to read
+        return weights | {"decay_key": key} | ({"ceiling": self._best("1")} if ranking.row_arguments else {})
 
     def _best(self, favourable: str) -> str:
         """The highest score that a row with so many favourable votes can have."""
@@ -322,9 +323,7 @@ class Tally:
 
         With no stamp it is only to be read, and leaves out a fitted function.
         """
-        decays = bool(self.half_life)
-        procedural = ["writing", "folding", "health", *["best_items"] * decays]
-        bound = ["sources", "counts", "triggers", "reading", *["top_helpers"] * decays]
+        procedural, bound = ["writing", "folding", "health"], ["sources", "counts", "triggers", "reading"]
         return self._render(
             "schema",
             home=self.home,
@@ -333,6 +332,7 @@ class Tally:
             storage=self._render("storage"),
             procedural=[*map(self._render, procedural)],
             bound=[*map(self._render, bound)],
+            top=self.half_life and [*map(self._render, ["best_items", "top_helpers"])],
             own_triggers=self._render("own_triggers"),
             checksums=text.render("tally/checksums", home="home::regnamespace"),
             scorer=stamp and self.layout.scorer and self.layout.scorer_definition(),
