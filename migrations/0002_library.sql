@@ -416,7 +416,7 @@ BEGIN
 END
 $$;
 
--- The weight of a vote of some age, both in seconds. A vote from the future weighs 1.
+-- The weight of a vote of some age.
 CREATE OR REPLACE FUNCTION wilsonsql._fade(age double precision, half_life double precision)
 RETURNS double precision LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN exp(least(greatest(age / half_life, 0), 700) * -0.6931471805599453);
@@ -809,8 +809,7 @@ CREATE OR REPLACE PROCEDURE wilsonsql.repair(ranking text, only_if_stale boolean
 DECLARE
   -- Until a ranking has its view, it goes by the name of its private schema.
   home pg_catalog.regnamespace := coalesce(to_regnamespace(substring(ranking, '^wilsonsql_\w+$')),
-    (SELECT tally_schema FROM wilsonsql.status() AS s
-     WHERE to_regclass(s.ranking) = to_regclass(repair.ranking)));
+    (SELECT tally_schema FROM wilsonsql.status(coalesce(to_regclass(repair.ranking), 0))));
   deadline timestamp with time zone := clock_timestamp() + patience::interval;
   target pg_catalog.regclass;
   fix pg_catalog.text;
@@ -818,8 +817,6 @@ BEGIN
   IF home IS NULL THEN
     RAISE '% is no ranking with a tally.', ranking USING HINT = 'See wilsonsql.status().';
   END IF;
-  EXECUTE format('SELECT %s.why_stale()', home) INTO fix;
-  IF only_if_stale AND fix IS NULL THEN RETURN; END IF;
   LOOP  -- One table to a transaction, so that no lock is held while another is awaited.
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
@@ -835,11 +832,12 @@ BEGIN
       PERFORM pg_sleep(0.5);
     END;
   END LOOP;
-  EXECUTE format('SELECT %s.recount()', home);
+  EXECUTE format('SELECT %1$s.recount() WHERE NOT $1 OR %1$s.why_stale() IS NOT NULL', home)
+    USING only_if_stale;
 END $$;
 
 -- Each ranking, and what the catalog shows to be wrong with it.
-CREATE OR REPLACE FUNCTION wilsonsql.status()
+CREATE OR REPLACE FUNCTION wilsonsql.status(view regclass = NULL)
 RETURNS TABLE (ranking text, state text, problem text, tally_schema regnamespace)
 LANGUAGE plpgsql STABLE SET jit = off AS $$
 DECLARE
@@ -852,7 +850,8 @@ BEGIN
         THEN NULL ELSE 'It has no valid index.' END
     FROM pg_description JOIN pg_rewrite AS r ON ev_class = objoid JOIN pg_depend ON objid = r.oid
       JOIN pg_class AS c ON c.oid = refobjid LEFT JOIN pg_index ON indrelid = c.oid AND indisvalid
-    WHERE description ^@ 'wilsonsql {' GROUP BY ev_class, description ORDER BY ev_class
+    WHERE description ^@ 'wilsonsql {' AND ev_class = coalesce(view, ev_class)
+    GROUP BY ev_class, description ORDER BY ev_class
   LOOP
     state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'missing' END;
     IF version <> 2 THEN
@@ -861,7 +860,8 @@ BEGIN
     ELSIF NOT has_schema_privilege(tally_schema, 'USAGE') THEN
       SELECT 'unchecked', 'This role may not use its schema.' INTO state, problem;
     ELSIF tally_schema IS NOT NULL THEN
-      EXECUTE format('SELECT %s.why_stale()', tally_schema) INTO problem;
+      EXECUTE format('SELECT coalesce(%1$s.why_stale(), min($1)) FROM %1$s.next_fix()',
+        tally_schema) INTO problem USING 'It lacks row security, or a trigger is amiss.'::text;
       state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'stale' END;
     END IF;
     RETURN NEXT;
@@ -2343,7 +2343,7 @@ BEGIN
       ('_check_positive',
         'wilsonsql: The value itself if it is positive and finite; otherwise an error that names the argument.'),
       ('_enqueue', 'wilsonsql: Leaves a trigger''s token in a setting, to say that the trigger is still to fire. Always true.'),
-      ('_fade', 'wilsonsql: The weight of a vote of some age, both in seconds. A vote from the future weighs 1.'),
+      ('_fade', 'wilsonsql: The weight of a vote of some age.'),
       ('_faded', 'wilsonsql: The sum of two weights, each as of its own time, as of the later one: old * 2^(-t / H) + new.'),
       ('_logistic', 'wilsonsql: 1 / (1 + exp(-t)), going to 0 where PostgreSQL''s exp would raise an underflow.'),
       ('_may_probe', 'wilsonsql: True if the current role owns a tally. Otherwise an error: its items have row security and it has'),

@@ -16,6 +16,9 @@ from wilsonsql.syntax import templates
 FROZEN = Path(__file__).parent / "frozen"
 INDEXED = ("postgresql", "sqlite", "mysql", "mariadb")
 LIVE = (*INDEXED, "duckdb")
+#: These have a trigger for each row, and the whole formula in their views and indexes. The same
+#: things are tested for PostgreSQL in its own folder.
+INLINED = INDEXED[1:]
 
 COMMENTS = {"id": "int", "positive": "int", "negative": "int", "post_id": "int", "body": "text"}
 COMMENTS |= {"deleted": "int", "rank_hint": "int", "created_at": "time"}
@@ -138,6 +141,10 @@ def others_writing(db, items, votes):
 
 def assert_reads_index(db, query, *parameters):
     plan = db.plan(query, *parameters)
+    if db.name == "postgresql":  # a tally's view sorts only its backlog
+        assert re.search(r"Index Scan using (wilsonsql_|tally_\w*score)", plan)
+        assert "Sort" not in plan.partition("Index Scan")[0].replace("Sort Key", "")
+        return
     assert "_order" in plan
     assert "TEMP B-TREE" not in plan
     assert "filesort" not in plan

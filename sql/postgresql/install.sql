@@ -4,12 +4,11 @@ DECLARE
   routine record;
 BEGIN
 {% if unless_present %}
-  -- They may be there already, and belong to another role.
   IF (SELECT count(*) FROM pg_proc WHERE pronamespace = to_regnamespace('wilsonsql')
       AND proname IN ({{ descriptions | list | commas("'{0}'") }})
       AND substring(obj_description(oid, 'pg_proc'), 'Library (\d+)')::integer >= {{ version }}) >= {{ functions | length }}
   THEN
-    RETURN;
+    RETURN;  -- They are there already, and may belong to another role.
   END IF;
 {% endif %}
   PERFORM pg_advisory_xact_lock(hashtext('wilsonsql library'));

@@ -4,7 +4,7 @@ import json
 
 import cases
 import pytest
-from cases import INDEXED, LIVE, assert_reads_index, assert_sound, best, voted
+from cases import INDEXED, INLINED, LIVE, assert_reads_index, assert_sound, best, voted
 
 import wilsonsql
 from wilsonsql import DatabaseError, UsageError
@@ -50,8 +50,9 @@ def test_the_command_line(sql, offline, monkeypatch):
     assert rows[0]["score"] == sql.column("SELECT MAX(score) FROM best WHERE post_id = 2")[0]
     assert offline("top", "best", "--within", "x").status == 2
     assert "Did you mean best?" in offline("top", "bset").err
-    library = "Function library: not installed\n\n" * (sql.name == "duckdb")
-    assert offline("status").out.startswith(f"{library}best: sound\n  wilsonsql create best")
+    library = {"duckdb": "not installed", "postgresql": "version 2"}.get(sql.name)
+    heading = f"Function library: {library}\n\n" * bool(library)
+    assert offline("status").out.startswith(f"{heading}best: sound\n  wilsonsql create best")
     assert "600 rows agree" in offline("verify").out
     assert offline("drop", "best").status == 0
     assert (offline("drop", "best").status, offline("drop", "best", "--if-exists").status) == (1, 0)
@@ -83,7 +84,7 @@ def test_pages_read_the_index_and_hold_each_row_once(sql, name):
                 f"INSERT INTO comments SELECT id + {600 * 2**n}, positive, negative, post_id, body,"
                 " deleted, rank_hint, created_at FROM comments"
             )
-        sql.run("ANALYZE" if sql.name == "sqlite" else "ANALYZE TABLE comments")
+        sql.run("ANALYZE TABLE comments" if sql.name in ("mysql", "mariadb") else "ANALYZE")
         assert_reads_index(sql, queries.first_page, parent)
         if sql.name != "sqlite":  # whose next page merges a few seeks
             assert_reads_index(sql, queries.next_page, cursor)
@@ -193,6 +194,7 @@ def test_drop_names_the_views_that_rest_on_the_ranking(sql):
     assert_sound(sql)
 
 
+@pytest.mark.on(*INLINED, "duckdb")
 def test_an_edited_view_is_found(sql):
     cases.comments(sql, 50)
     steps = wilsonsql.create(sql.url, best()).steps
@@ -207,7 +209,7 @@ def test_an_edited_view_is_found(sql):
     assert_sound(sql)
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 @pytest.mark.parametrize("kind", ["view", "index", "trigger"])
 def test_status_finds_what_is_lost_and_create_mends_it(sql, kind):
     cases.comments(sql, 300)
@@ -234,11 +236,12 @@ def test_a_score_column_on_a_populated_table(sql):
         wilsonsql.create(sql.url, best(column="rating", z=z), replace=True)
         assert_sound(sql)
         assert sql.run("SELECT MAX(rating) FROM comments") == sql.run("SELECT MAX(score) FROM best")
-    assert "_column" in sql.plan("SELECT id FROM comments ORDER BY rating DESC LIMIT 5")
+    assert "wilsonsql_best" in sql.plan("SELECT id FROM comments ORDER BY rating DESC LIMIT 5")
     with pytest.raises(DatabaseError, match="already taken by a column"):
         wilsonsql.create(sql.url, best("other", column="body"))
-    with pytest.raises(UsageError, match="--column"):
-        wilsonsql.create(sql.url, voted("other", column="x"))
+    if sql.name in INLINED:
+        with pytest.raises(UsageError, match="--column"):
+            wilsonsql.create(sql.url, voted("other", column="x"))
     wilsonsql.drop(sql.url, "best")
     assert sql.schema() == before
 

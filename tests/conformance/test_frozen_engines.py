@@ -4,11 +4,11 @@ import shutil
 
 import cases
 import pytest
-from cases import FROZEN, INDEXED, LIVE, assert_sound, best, scores, states, voted
+from cases import FROZEN, INLINED, assert_sound, best, scores, states, voted
 
 import wilsonsql
 
-pytestmark = pytest.mark.on(*LIVE)
+pytestmark = pytest.mark.on(*INLINED, "duckdb")
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def test_its_rankings_upgrade_with_the_same_scores(filled, way):
     assert filled.schema() == before
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 def test_its_tallies_upgrade_while_others_write(filled):
     names = install(filled)
     with cases.others_writing(filled, 60, 90):
@@ -82,7 +82,7 @@ def test_its_tallies_upgrade_while_others_write(filled):
     assert_sound(filled)
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 def test_its_score_column_upgrades_under_the_users_views(filled):
     run(filled, FROZEN / "migrations_1" / filled.name / "best.up.sql")
     filled.run("CREATE VIEW rated AS SELECT id, rating FROM comments")
@@ -94,7 +94,7 @@ def test_its_score_column_upgrades_under_the_users_views(filled):
     assert filled.run("SELECT * FROM joined ORDER BY id") == [pytest.approx(row) for row in rows]
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 @pytest.mark.parametrize(
     ("olds", "ranking"),
     [
@@ -124,7 +124,7 @@ def test_its_migrations_replay_before_a_new_one(filled, tmp_path, olds, ranking)
     assert filled.schema() == before
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 def test_a_new_migration_runs_where_upgrade_already_has(filled, tmp_path):
     shutil.copy(FROZEN / "migrations_1" / filled.name / "tallied.up.sql", tmp_path)
     run(filled, tmp_path / "tallied.up.sql")

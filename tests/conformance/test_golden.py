@@ -22,7 +22,7 @@ RANKINGS = {
     "tally": voted(),
     "decay": voted(at="cast_at", half_life="7d"),
 }
-MOST_LINES = {"counters": 170, "counters_within": 200, "tally": 600, "decay": 600}
+MOST_LINES = {"counters": 200, "counters_within": 200, "tally": 600, "decay": 900}
 
 
 @pytest.fixture

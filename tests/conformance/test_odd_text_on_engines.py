@@ -5,7 +5,7 @@ import pytest
 
 import wilsonsql
 
-pytestmark = pytest.mark.on("sqlite", "mysql", "mariadb", "duckdb")
+pytestmark = pytest.mark.on("postgresql", "sqlite", "mysql", "mariadb", "duckdb")
 
 
 @pytest.mark.parametrize("way", ["directly", "script"])

@@ -1,11 +1,13 @@
 """A tally stays exact under each engine's own ways of writing."""
 
 import random
+import re
 from contextlib import closing, suppress
 
 import cases
+import psycopg
 import pytest
-from cases import INDEXED, assert_sound, voted
+from cases import INDEXED, INLINED, assert_sound, voted
 
 import wilsonsql
 from wilsonsql import DatabaseError, UsageError
@@ -18,7 +20,7 @@ def tables(db, reference="", suffix=""):
     db.run("CREATE TABLE comments (id INTEGER PRIMARY KEY, post_id INTEGER, slug INTEGER UNIQUE)")
     db.run(
         "CREATE TABLE votes (id INTEGER PRIMARY KEY, comment_id INTEGER, voter INTEGER,"
-        f" value INTEGER, weight DOUBLE, token INTEGER UNIQUE, UNIQUE (voter, comment_id){reference})"
+        f" value INTEGER, weight DOUBLE PRECISION, token INTEGER UNIQUE, UNIQUE (voter, comment_id){reference})"
         + suffix
     )
 
@@ -37,27 +39,37 @@ def writes(db, draw):
     lite = db.name == "sqlite"
     upsert = "ON CONFLICT DO UPDATE SET" if lite else "ON DUPLICATE KEY UPDATE"
     ignore, replace = ("OR IGNORE", "OR REPLACE") if lite else ("IGNORE", "")
+
+    def ported(sql):
+        if db.name != "postgresql":
+            return sql
+        sql = re.sub(r"(?:REPLACE|INSERT IGNORE) (.*)", r"INSERT \1 ON CONFLICT DO NOTHING", sql)
+        flip = "ON CONFLICT (id) DO UPDATE SET value = -votes.value"
+        return sql.replace(f"{upsert} value = -value", flip).replace("IGNORE", "")
+
     while True:
-        yield draw.choice(
-            [
-                f"INSERT INTO votes VALUES {vote()}",
-                f"REPLACE INTO votes VALUES {vote()}",
-                f"REPLACE INTO votes VALUES {vote()}, {vote()}, {vote()}",
-                f"INSERT {ignore} INTO votes VALUES {vote()}, {vote()}",
-                f"INSERT INTO votes VALUES {vote()}, {vote()} {upsert} value = -value",
-                f"UPDATE votes SET value = -value, weight = 0.3 WHERE voter = {n(5)}",
-                f"UPDATE {replace} votes SET comment_id = {n()} WHERE id % 5 = {n(5)}",
-                f"UPDATE {replace} votes SET id = {n(40)} WHERE id % 9 = {n()}",
-                f"UPDATE {ignore} votes SET token = {n(12)}, voter = {n(5)} WHERE id % 9 = {n()}",
-                f"DELETE FROM votes WHERE id % 13 = {n(13)}",
-                f"INSERT INTO comments VALUES ({n()}, {n(3)}, NULL)",
-                f"INSERT {ignore} INTO comments VALUES ({n()}, 1, NULL), ({n()}, 2, NULL)",
-                f"REPLACE INTO comments VALUES ({n()}, {n(4)}, {n()})",
-                f"UPDATE comments SET post_id = {n(4)} WHERE id = {n()}",
-                f"UPDATE comments SET id = {n()} WHERE id = {n()}",
-                f"UPDATE {ignore} comments SET id = {n()}, post_id = {n(4)} WHERE id = {n()}",
-                f"DELETE FROM comments WHERE id = {n(16)}",
-            ]
+        yield ported(
+            draw.choice(
+                [
+                    f"INSERT INTO votes VALUES {vote()}",
+                    f"REPLACE INTO votes VALUES {vote()}",
+                    f"REPLACE INTO votes VALUES {vote()}, {vote()}, {vote()}",
+                    f"INSERT {ignore} INTO votes VALUES {vote()}, {vote()}",
+                    f"INSERT INTO votes VALUES {vote()}, {vote()} {upsert} value = -value",
+                    f"UPDATE votes SET value = -value, weight = 0.3 WHERE voter = {n(5)}",
+                    f"UPDATE {replace} votes SET comment_id = {n()} WHERE id % 5 = {n(5)}",
+                    f"UPDATE {replace} votes SET id = {n(40)} WHERE id % 9 = {n()}",
+                    f"UPDATE {ignore} votes SET token = {n(12)}, voter = {n(5)} WHERE id % 9 = {n()}",
+                    f"DELETE FROM votes WHERE id % 13 = {n(13)}",
+                    f"INSERT INTO comments VALUES ({n()}, {n(3)}, NULL)",
+                    f"INSERT {ignore} INTO comments VALUES ({n()}, 1, NULL), ({n()}, 2, NULL)",
+                    f"REPLACE INTO comments VALUES ({n()}, {n(4)}, {n()})",
+                    f"UPDATE comments SET post_id = {n(4)} WHERE id = {n()}",
+                    f"UPDATE comments SET id = {n()} WHERE id = {n()}",
+                    f"UPDATE {ignore} comments SET id = {n()}, post_id = {n(4)} WHERE id = {n()}",
+                    f"DELETE FROM comments WHERE id = {n(16)}",
+                ]
+            )
         )
 
 
@@ -72,7 +84,7 @@ def exercise(db, seed):
     )
     counted = 0
     for n, statement in zip(range(600), writes(db, random.Random(seed)), strict=False):
-        with suppress(db.connection.IntegrityError):
+        with suppress(db.connection.IntegrityError, psycopg.errors.CardinalityViolation):
             try:
                 db.run(statement)
             except db.connection.OperationalError as error:
@@ -139,6 +151,7 @@ def test_a_unique_key_that_the_triggers_do_not_know_is_found(sql):
         wilsonsql.create(sql.url, voted("other"))
 
 
+@pytest.mark.on(*INLINED)
 def test_repair_mends_what_no_trigger_saw(sql):
     cases.comments(sql, 80)
     cases.votes(sql)
@@ -201,7 +214,7 @@ def test_new_items_with_their_first_votes_do_not_wait_for_each_other(sql):
 def test_create_loses_no_vote_while_others_write(sql):
     cases.comments(sql, 21_000)
     cases.votes(sql, 12_000, items=21_000)
-    sql.run("ANALYZE" if sql.name == "sqlite" else "ANALYZE TABLE comments")
+    sql.run("ANALYZE TABLE comments" if sql.name in ("mysql", "mariadb") else "ANALYZE")
     with cases.others_writing(sql, 21_000, 12_000):
         wilsonsql.create(sql.url, voted(within="post_id"))
         wilsonsql.create(sql.url, cases.best("counted"))

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import cases
 import pytest
-from cases import INDEXED, LIVE, assert_sound, best, scores, states, voted
+from cases import INDEXED, INLINED, LIVE, assert_sound, best, scores, states, voted
 
 import wilsonsql
 from wilsonsql import DatabaseError
@@ -82,7 +82,7 @@ def test_new_triggers_arrive_with_no_recount_while_others_write(filled, way):
         assert_sound(filled)
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 def test_a_trigger_that_was_lost_before_an_upgrade_is_reported_and_recounted(filled):
     made = titles(wilsonsql.create(filled.url, voted()))
     [name] = (title.split()[2] for title in made if title.endswith("vote_update"))
@@ -127,6 +127,7 @@ def test_an_interrupted_upgrade_leaves_a_ranking_and_a_second_run_finishes(fille
             assert_sound(filled)
 
 
+@pytest.mark.on(*INLINED, "duckdb")
 @pytest.mark.parametrize("out_of_date", [False, True])
 def test_a_changed_coefficient_of_a_view_is_an_edit(filled, out_of_date):
     ranking = voted(score="bayes", at="cast_at", half_life="1y")
@@ -141,7 +142,7 @@ def test_a_changed_coefficient_of_a_view_is_an_edit(filled, out_of_date):
         assert states(filled) == {"best": "sound"}
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 @pytest.mark.parametrize("ranking", [best(score="bayes"), voted(score="bayes")], ids=KINDS)
 def test_a_changed_coefficient_under_an_index_is_an_edit(filled, ranking):
     create_edited(filled, ranking, lambda sql: sql if "VIEW" in sql else change_a_coefficient(sql))
@@ -150,7 +151,7 @@ def test_a_changed_coefficient_under_an_index_is_an_edit(filled, ranking):
     assert_sound(filled)
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 def test_an_edited_trigger_is_found_even_when_out_of_date(filled):
     create_edited(filled, voted(), lambda sql: sql.replace("> 0", "> 1"), "AFTER INSERT")
     filled.run("INSERT INTO votes (id, comment_id, value) VALUES (999, 1, 1)")
@@ -160,6 +161,7 @@ def test_an_edited_trigger_is_found_even_when_out_of_date(filled):
         assert_sound(filled)
 
 
+@pytest.mark.on(*INLINED, "duckdb")
 def test_an_edit_that_changes_no_constant_is_found(filled):
     create_edited(
         filled,
@@ -170,6 +172,7 @@ def test_an_edit_that_changes_no_constant_is_found(filled):
     assert problems(filled) == ["view best is edited"]
 
 
+@pytest.mark.on(*INLINED, "duckdb")
 @pytest.mark.parametrize("ranking", [best(score="bayes"), voted(score="bayes")], ids=KINDS)
 def test_a_formula_that_another_machine_fitted_is_sound(filled, ranking, monkeypatch):
     fit = recipe._closed_form
@@ -266,7 +269,7 @@ def remake_tables(db):
     cases.votes(db, 30)
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 @each_kind
 def test_what_outlives_the_tables_stops_no_create(filled, ranking):
     wilsonsql.create(filled.url, ranking)
@@ -278,7 +281,7 @@ def test_what_outlives_the_tables_stops_no_create(filled, ranking):
         assert_sound(filled)
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 @each_kind
 def test_what_outlives_the_tables_stops_no_migration(filled, ranking, tmp_path):
     first, _ = wilsonsql.write_migration(ranking, "sql", tmp_path, db=filled.url)
@@ -295,7 +298,7 @@ def test_what_outlives_the_tables_stops_no_migration(filled, ranking, tmp_path):
     assert_sound(filled)
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 def test_objects_with_no_declaration_are_listed_and_stop_no_create(filled):
     before = filled.schema()
     change = wilsonsql.create(filled.url, voted(), dry_run=True)
@@ -312,7 +315,7 @@ def test_objects_with_no_declaration_are_listed_and_stop_no_create(filled):
         assert filled.schema() == before
 
 
-@pytest.mark.on(*INDEXED)
+@pytest.mark.on(*INLINED)
 @pytest.mark.parametrize("ranking", [best(column="rating"), voted()], ids=KINDS)
 def test_each_releases_migration_removes_the_others_objects(filled, ranking, tmp_path):
     before = filled.schema()

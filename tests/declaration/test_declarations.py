@@ -24,7 +24,7 @@ def read(fields):
     return Stamp.read("wilsonsql " + json.dumps(fields))
 
 
-def stored(ranking, **changes):
+def stored(ranking, /, **changes):
     return {"format": 2, "ranking": "best", "options": ranking.options()} | changes
 
 
@@ -41,7 +41,9 @@ def test_a_damaged_option(ranking, option, value):
         assert stamp.ranking.command().startswith("wilsonsql create ")
 
 
-@given(st.sampled_from(["format", "ranking", "generated", "stored", "generation", "settings"]), values)
+@given(
+    st.sampled_from(["format", "ranking", "generated", "stored", "generation", "settings"]), values
+)
 def test_a_damaged_field(field, value):
     stamp = read(stored(best(), **{field: value}))
     assert stamp.fault or stamp.ranking == best()
@@ -60,7 +62,9 @@ def test_a_later_format_option_or_score_is_newer(fields):
 
 
 @pytest.mark.parametrize(
-    "rest", ["", '"format": 1', '"options": ' + "[" * 10**5, '"format": ' + "9" * 10**5 + "}"], ids=len
+    "rest",
+    ["", '"format": 1', '"options": ' + "[" * 10**5, '"format": ' + "9" * 10**5 + "}"],
+    ids=len,
 )
 def test_json_that_cannot_be_read(rest):
     assert Stamp.read(PREFIX + rest).fault == "damaged"

@@ -12,11 +12,11 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
-from cases import INDEXED, assert_sound, best, voted
+from cases import INLINED, assert_sound, best, voted
 
 import wilsonsql
 
-pytestmark = pytest.mark.on(*INDEXED)
+pytestmark = pytest.mark.on(*INLINED)
 
 AWKWARD = "body <> '100% :sure; \\'"
 ENV = """

@@ -76,11 +76,8 @@ class Engine(Generic[L]):
         """The layout, under names that a migration can build beside the previous ranking's."""
         return layout
 
-    def release_library(self, *, whole: bool = True) -> list[Step]:
-        """For the way down of a migration: remove the library, if nothing else needs it.
-
-        Unless `whole`, only what the migrations of an earlier release would not know to remove.
-        """
+    def release_library(self) -> list[Step]:
+        """For the way down of a migration: remove the library, if nothing else needs it."""
         return []
 
     def install(self, session: Any | None, options: RunOptions) -> list[Step]:

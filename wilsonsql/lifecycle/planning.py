@@ -166,8 +166,7 @@ def migration(
     up = engine.create_offline(new, replace=replace, previous=previous)
     removal = f"Removes the ranking {ranking.view_name}"
     if original:
-        steps = engine.drop_offline(ranking.view_name, made) + engine.release_library(whole=False)
-        steps = [*engine.standalone(steps, LOCKS), *original]
+        steps = [*engine.standalone(engine.drop_offline(ranking.view_name, made), LOCKS), *original]
         down = Script(steps, [f"{removal}, and makes the earlier one again. Reads fail meanwhile."])
     elif old:
         steps = engine.create_offline(old, replace=True, previous=made)

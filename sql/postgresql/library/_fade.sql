@@ -1,4 +1,5 @@
--- The weight of a vote of some age, both in seconds. A vote from the future weighs 1.
+-- The weight of a vote of some age.
+-- The half-life is in the same unit. A vote from the future weighs 1.
 -- After 700 half-lives even the largest count is below the smallest, so the weight stops falling
 -- there, short of the underflow that PostgreSQL would raise an error for.
 CREATE OR REPLACE FUNCTION wilsonsql._fade(age double precision, half_life double precision)

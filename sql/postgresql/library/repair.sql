@@ -4,8 +4,7 @@ CREATE OR REPLACE PROCEDURE wilsonsql.repair(ranking text, only_if_stale boolean
 DECLARE
   -- Until a ranking has its view, it goes by the name of its private schema.
   home pg_catalog.regnamespace := coalesce(to_regnamespace(substring(ranking, '^wilsonsql_\w+$')),
-    (SELECT tally_schema FROM wilsonsql.status() AS s
-     WHERE to_regclass(s.ranking) = to_regclass(repair.ranking)));
+    (SELECT tally_schema FROM wilsonsql.status(coalesce(to_regclass(repair.ranking), 0))));
   deadline timestamp with time zone := clock_timestamp() + patience::interval;
   target pg_catalog.regclass;
   fix pg_catalog.text;
@@ -13,8 +12,6 @@ BEGIN
   IF home IS NULL THEN
     RAISE '% is no ranking with a tally.', ranking USING HINT = 'See wilsonsql.status().';
   END IF;
-  EXECUTE format('SELECT %s.why_stale()', home) INTO fix;
-  IF only_if_stale AND fix IS NULL THEN RETURN; END IF;
   LOOP  -- One table to a transaction, so that no lock is held while another is awaited.
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
@@ -30,5 +27,6 @@ BEGIN
       PERFORM pg_sleep(0.5);
     END;
   END LOOP;
-  EXECUTE format('SELECT %s.recount()', home);
+  EXECUTE format('SELECT %1$s.recount() WHERE NOT $1 OR %1$s.why_stale() IS NOT NULL', home)
+    USING only_if_stale;
 END $$;

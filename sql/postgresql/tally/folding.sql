@@ -13,15 +13,13 @@ BEGIN
   )
   INSERT INTO backlog ({{ keys | commas }}) TABLE items_of_changed_priors;
 {% endif %}
-  WITH changes AS (
-    SELECT *, {{ is_kept }} AS is_kept FROM pending LIMIT size
-  ), folded AS (
+  WITH changes AS (TABLE pending LIMIT size), folded AS (
     DELETE FROM backlog WHERE ctid = ANY (ARRAY(SELECT unnest(backlog_places) FROM changes))
-  ), emptied AS (
-    DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes WHERE NOT is_kept))
-  ), stored AS (
-    INSERT INTO tally SELECT {{ columns | commas }} FROM changes WHERE is_kept
-    ON CONFLICT ({{ keys | commas }}) DO UPDATE{{ '\n   ' if columns[6:] }} SET ({{ columns | commas }}) = ROW(excluded.*)
+  ), removed AS (
+    DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes)) RETURNING 1
+  ), stored AS (  -- Counting the old rows makes them go first.
+    INSERT INTO tally SELECT {{ columns | commas }} FROM changes
+    WHERE (SELECT count(*) FROM removed) >= 0 AND ({{ is_kept }})
   )
   SELECT count(*) INTO size FROM changes;
   RETURN size;

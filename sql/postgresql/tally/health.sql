@@ -8,8 +8,8 @@ BEGIN
     AND tgfoid IN ({{ sources | map(attribute="word") | commas("'note_{0}s'::regproc") }}, 'note_truncate'::regproc)
     AND tgenabled::text = CASE tgtype & 1 WHEN 1 THEN 'R' ELSE 'A' END
   HAVING count(*) = {{ 5 * sources | length }} AND NOT EXISTS (TABLE missed_writes) AND NOT EXISTS (
-    SELECT FROM pg_class WHERE oid = ANY (source_tables()) AND (relpersistence <> 'p'
-      OR relhassubclass OR relispartition{{ " OR relrowsecurity AND lacks_row_security()" if not decays }}));
+    SELECT FROM pg_class WHERE oid = ANY (source_tables())
+      AND (relpersistence <> 'p' OR relhassubclass OR relispartition));
   IF FOUND THEN RETURN NULL; END IF;
   RETURN (
     SELECT reason FROM missed_writes UNION ALL
@@ -17,9 +17,6 @@ BEGIN
       ELSE 'A trigger of %s was off or is missing, or a partition came or went.' END, relid)
     FROM wanted_triggers WHERE NOT is_armed
       OR CASE WHEN relpersistence = 'u' THEN pg_sequence_last_value('last_fold') IS NULL END
-{% if not decays %}
-    UNION ALL SELECT 'The items have row security, and it has none.' WHERE lacks_row_security()
-{% endif %}
     LIMIT 1);
 END $$;
 
@@ -46,8 +43,9 @@ BEGIN
     FROM pg_trigger WHERE tgfoid IN ('ignore_row'::regproc, 'fold_at_commit'::regproc)
       AND tgenabled IN ('O', 'D'){{ " UNION ALL" if not decays }}
 {% if not decays %}
-    SELECT 'tally'::regclass, format('ALTER TABLE %I.tally ENABLE ROW LEVEL SECURITY',
-      current_schema()) WHERE lacks_row_security()
+    SELECT t.oid, format('ALTER TABLE %I.tally ENABLE ROW LEVEL SECURITY', current_schema())
+    FROM pg_class AS t JOIN pg_class AS items ON items.relrowsecurity AND NOT t.relrowsecurity
+    WHERE t.oid = 'tally'::regclass AND items.oid = (source_tables())[1]
 {% endif %}
   ) AS fixes (relid, fix) GROUP BY relid LIMIT 1;
 END $$;

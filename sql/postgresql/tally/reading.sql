@@ -2,6 +2,7 @@
    A reader must be able to read the sources, and sees only the items that row security shows it. #}
 {% set items = sources[0] %}
 {% set hidden = "row_security_active(" ~ items.oid ~ ")" %}
+{% set unchanged = (keys[0] if not keys[1:] else "(" ~ keys | commas ~ ")") ~ " NOT IN (SELECT * FROM changed_keys())" %}
 {% if parents and counts %}
 CREATE OR REPLACE VIEW vote_indexes AS
 SELECT indexrelid FROM pg_index JOIN pg_attribute ON (attrelid, attnum) = (indrelid, indkey[0])
@@ -11,16 +12,12 @@ WHERE indrelid = {{ sources[1].oid }} AND attname = {{ literal(item_name) }} AND
 CREATE OR REPLACE FUNCTION counted_items() RETURNS SETOF tally
 LANGUAGE sql STABLE ROWS 1 SECURITY DEFINER SET row_security = off SET jit = off
 BEGIN ATOMIC SELECT * FROM counted WHERE is_ranked; END;
-{% if not decays %}
-CREATE OR REPLACE FUNCTION lacks_row_security() RETURNS boolean LANGUAGE sql STABLE
-RETURN (SELECT relrowsecurity FROM pg_class WHERE oid = {{ items.oid }})
-  AND NOT (SELECT relrowsecurity FROM pg_class WHERE oid = 'tally'::regclass);
-{% endif %}
 
 -- These run with the reader's own rights, and fail unless it may read the sources.
 CREATE OR REPLACE FUNCTION sees_everything() RETURNS boolean LANGUAGE sql STABLE
 {% for source in [items] + guarded %}
-{{ "RETURN" if loop.first else "  AND" }} has_table_privilege({{ source.oid }}, 'SELECT') AND NOT row_security_active({{ source.oid }}){{ ";" if loop.last }}
+{{ "RETURN" if loop.first else "  AND" }} has_table_privilege({{ source.oid }}, 'SELECT')
+  AND NOT row_security_active({{ source.oid }}){{ ";" if loop.last }}
 {% endfor %}
 CREATE OR REPLACE FUNCTION is_visible({{ keys | commas("tally.{0}%TYPE") }}) RETURNS boolean LANGUAGE sql STABLE
 RETURN EXISTS (SELECT FROM item_columns AS r WHERE {% for read in items.keys.values() %}{{ " AND " if not loop.first }}r.{{ read }} = ${{ loop.index }}{% endfor %});
@@ -36,10 +33,11 @@ BEGIN ATOMIC
 {% endif %}
     WHEN why_stale() IS NOT NULL THEN '{other}'::text[]
 {% if not decays %}
-    WHEN {{ hidden }} THEN
-      CASE WHEN row_security_active('tally'::regclass) THEN '{tally,other}' ELSE '{other}'::text[] END
-{% endif %}
+    WHEN NOT {{ hidden }} THEN '{tally,backlog}'
+    WHEN row_security_active('tally'::regclass) THEN '{tally,other}' ELSE '{other}'
+{% else %}
     ELSE '{tally,backlog}'
+{% endif %}
   END;
 END;
 {% if decays %}
@@ -64,8 +62,10 @@ END;
 CREATE OR REPLACE FUNCTION other_items() RETURNS SETOF tally
 LANGUAGE sql STABLE ROWS 1 SET jit = off BEGIN ATOMIC
   SELECT * FROM (
-    SELECT * FROM changed_items() WHERE 'tally' = ANY (parts_to_read()) UNION ALL
-    SELECT * FROM counted_items() WHERE 'tally' <> ALL (parts_to_read())
+    SELECT * FROM counted_items() WHERE why_stale() IS NOT NULL UNION ALL
+    SELECT * FROM changed_items() WHERE why_stale() IS NULL UNION ALL
+    SELECT * FROM tally WHERE why_stale() IS NULL AND NOT row_security_active('tally'::regclass)
+      AND {{ unchanged }}
   ) AS t WHERE NOT {{ hidden }} OR is_visible({{ keys | commas }});
 END;
 {% endif %}
@@ -83,7 +83,7 @@ SELECT {{ shown | commas }} FROM (
 {% endif %}
 ) AS t{% if decays %}, decayed(ROW({{ columns | commas("t.{0}") }})) AS now{% endif %}
 
-WHERE is_ranked AND (part <> 'tally' OR {{ keys[0] if not keys[1:] else "(" ~ keys | commas ~ ")" }} NOT IN (SELECT * FROM changed_keys()))
+WHERE is_ranked AND (part <> 'tally' OR {{ unchanged }})
 {% if decays %}
   AND ({{ keys | commas }}) IN (SELECT {{ items.keys.values() | commas }} FROM item_columns)
 {% endif %}

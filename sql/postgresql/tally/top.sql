@@ -4,5 +4,6 @@ RETURNS SETOF {{ relation(view) }} LANGUAGE sql STABLE ROWS 20 BEGIN ATOMIC
   {{ select | indent }}
   ORDER BY {{ order | commas("{0} DESC") }};
 END;
-COMMENT ON FUNCTION {{ relation(name) }}(bigint{% for parent in parents %}, wilsonsql_rows.{{ parent }}%TYPE{% endfor %}) IS {{ comment }};
+COMMENT ON FUNCTION {{ relation(name) }}(bigint{% for parent in parents %}, wilsonsql_rows.{{ parent }}%TYPE{% endfor %})
+  IS {{ comment }};
 GRANT EXECUTE ON FUNCTION {{ relation(name) }}(bigint{% for parent in parents %}, wilsonsql_rows.{{ parent }}%TYPE{% endfor %}) TO PUBLIC;

@@ -10,7 +10,7 @@ SELECT throwIf(
 )
 FROM system.tables
 WHERE database = currentDatabase() AND name = 'best'
-  AND position(comment, '"generated": "16b96d51"') = 0;
+  AND position(comment, '"generated": "a2448bec"') = 0;
 
 SELECT throwIf(
   toTypeName(any("positive")) LIKE '%String%',
@@ -38,27 +38,24 @@ CREATE OR REPLACE VIEW "best" SQL SECURITY INVOKER AS (
       CASE
         WHEN toFloat64("raw_up") BETWEEN 1e-100 AND 1.7976931348623157e308
           THEN LEAST(toFloat64("raw_up"), 1e100)
-        ELSE 0e0
+        ELSE 0.0
       END AS "up",
       CASE
         WHEN toFloat64("raw_down") BETWEEN 1e-100 AND 1.7976931348623157e308
           THEN LEAST(toFloat64("raw_down"), 1e100)
-        ELSE 0e0
-      END AS "down",
-      "up" AS "a",
-      "down" + 1e-150 AS "b"
+        ELSE 0.0
+      END AS "down"
     FROM wilsonsql_items AS s
   )
   SELECT
     "id" AS "id",
     "up" AS "up",
     "down" AS "down",
-    1 / (1 + "b" / "a")
-      / (1 + (1.9207999999999998e0 + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / "a" + 1 / "b")))
-        / "a") AS "score",
+    "up" * "up" / ("up" + "down" + 1e-300)
+      / (1.9208 + "up" + 1.96 * SQRT(0.9604 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
     0 - "down" AS "tiebreak"
   FROM wilsonsql_counts
 ) COMMENT
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "16b96d51",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "a2448bec",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"]}}';

@@ -10,7 +10,7 @@ SELECT throwIf(
 )
 FROM system.tables
 WHERE database = currentDatabase() AND name = 'best'
-  AND position(comment, '"generated": "1b06755b"') = 0;
+  AND position(comment, '"generated": "9b6a6a4b"') = 0;
 
 SELECT throwIf(
   toTypeName(any("positive")) LIKE '%String%',
@@ -41,15 +41,13 @@ CREATE OR REPLACE VIEW "best" SQL SECURITY INVOKER AS (
       CASE
         WHEN toFloat64("raw_up") BETWEEN 1e-100 AND 1.7976931348623157e308
           THEN LEAST(toFloat64("raw_up"), 1e100)
-        ELSE 0e0
+        ELSE 0.0
       END AS "up",
       CASE
         WHEN toFloat64("raw_down") BETWEEN 1e-100 AND 1.7976931348623157e308
           THEN LEAST(toFloat64("raw_down"), 1e100)
-        ELSE 0e0
-      END AS "down",
-      "up" AS "a",
-      "down" + 1e-150 AS "b"
+        ELSE 0.0
+      END AS "down"
     FROM wilsonsql_items AS s
   )
   SELECT
@@ -57,14 +55,13 @@ CREATE OR REPLACE VIEW "best" SQL SECURITY INVOKER AS (
     "post_id" AS "post_id",
     "up" AS "up",
     "down" AS "down",
-    1 / (1 + "b" / "a")
-      / (1 + (1.9207999999999998e0 + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / "a" + 1 / "b")))
-        / "a") AS "score",
+    "up" * "up" / ("up" + "down" + 1e-300)
+      / (1.9208 + "up" + 1.96 * SQRT(0.9604 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
     0 - "down" AS "tiebreak",
     "pinned" AS "pinned"
   FROM wilsonsql_counts
 ) COMMENT
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "1b06755b",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "9b6a6a4b",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"], "within": ["post_id"],
     "where": "deleted = 0", "first": "rank_hint = 3"}}';

@@ -10,7 +10,7 @@ SELECT throwIf(
 )
 FROM system.tables
 WHERE database = currentDatabase() AND name = 'best'
-  AND position(comment, '"generated": "76d42d27"') = 0;
+  AND position(comment, '"generated": "80c6d8d1"') = 0;
 
 -- Create view best
 CREATE OR REPLACE VIEW "best" SQL SECURITY INVOKER AS (
@@ -57,28 +57,25 @@ CREATE OR REPLACE VIEW "best" SQL SECURITY INVOKER AS (
       CASE
         WHEN toFloat64("up_votes") BETWEEN 1e-100 AND 1.7976931348623157e308
           THEN LEAST(toFloat64("up_votes"), 1e100)
-        ELSE 0e0
+        ELSE 0.0
       END AS "up",
       CASE
         WHEN toFloat64("down_votes") BETWEEN 1e-100 AND 1.7976931348623157e308
           THEN LEAST(toFloat64("down_votes"), 1e100)
-        ELSE 0e0
-      END AS "down",
-      "up" AS "a",
-      "down" + 1e-150 AS "b"
+        ELSE 0.0
+      END AS "down"
     FROM wilsonsql_rows AS s
   )
   SELECT
     "id" AS "id",
     "up" AS "up",
     "down" AS "down",
-    1 / (1 + "b" / "a")
-      / (1 + (1.9207999999999998e0 + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / "a" + 1 / "b")))
-        / "a") AS "score",
+    "up" * "up" / ("up" + "down" + 1e-300)
+      / (1.9208 + "up" + 1.96 * SQRT(0.9604 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
     0 - "down" AS "tiebreak"
   FROM wilsonsql_counts
 ) COMMENT
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "76d42d27",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "80c6d8d1",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "at": "cast_at", "key": ["id"], "half_life": "7d"}}';

@@ -14,7 +14,7 @@ FROM duckdb_views()
 WHERE database_name = current_database()
   AND lower(schema_name) = lower(current_schema())
   AND lower(view_name) = lower('best')
-  AND NOT contains(COALESCE(comment, ''), '"generated": "7dca98e2"');
+  AND NOT contains(COALESCE(comment, ''), '"generated": "e8a31f4a"');
 
 -- Create view best
 CREATE OR REPLACE VIEW "best" AS
@@ -55,28 +55,21 @@ WITH wilsonsql_items AS (
       ELSE 0e0
     END AS "down"
   FROM wilsonsql_rows AS s
-), wilsonsql_terms1 AS (
-  SELECT
-    s.*,
-    "up" + 1e-300 AS "a",
-    "down" + 1e-150 AS "b"
-  FROM wilsonsql_counts AS s
 )
 SELECT
   "id" AS "id",
   "up" AS "up",
   "down" AS "down",
-  1 / (1 + "b" / "a")
-    / (1 + (1.9207999999999998e0 + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / "a" + 1 / "b")))
-      / "a") AS "score",
+  "up" * "up" / ("up" + "down" + 1e-300)
+    / (1.9208e0 + "up" + 1.96e0 * SQRT(0.9604e0 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
   0 - "down" AS "tiebreak"
-FROM wilsonsql_terms1;
+FROM wilsonsql_counts;
 
 COMMENT ON VIEW "best" IS
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "7dca98e2",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "e8a31f4a",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
-    "key": ["id"]}, "stored": {"view": "2b90de"}}';
+    "key": ["id"]}, "stored": {"view": "34f753"}}';
 
 -- Keep it
 COMMIT;

@@ -20,7 +20,7 @@ SET sql_mode = CASE
     SELECT 1 FROM information_schema.views
     WHERE table_schema = DATABASE() AND table_name = 'best'
       AND (
-        LOCATE('"generated": "ab1523e6"', view_definition)
+        LOCATE('"generated": "c69eea5e"', view_definition)
         -- What is left of a ranking that was being dropped, or whose tables were, is no obstacle.
         OR LOCATE('"dropping": ', view_definition)
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
@@ -71,43 +71,36 @@ SET
 
 -- Create 2 virtual columns of comments
 ALTER TABLE `comments`
-  ADD COLUMN IF NOT EXISTS wilsonsql_best_378288_9a4f1e_score DOUBLE AS (
+  ADD COLUMN IF NOT EXISTS wilsonsql_best_378288_efffce_score DOUBLE AS (
     CASE
-      WHEN `positive` BETWEEN 1 AND 9223372036854775807
-        AND `negative` BETWEEN 1 AND 9223372036854775807
-        THEN 1 / (1 + CAST(`negative` AS DOUBLE) / CAST(`positive` AS DOUBLE))
-          / (1 + (1.9207999999999998e0
-            + 1.96e0 * SQRT(0.9603999999999999e0
-              + 1 / (1 / CAST(`positive` AS DOUBLE) + 1 / CAST(`negative` AS DOUBLE))))
-            / CAST(`positive` AS DOUBLE))
       WHEN CAST(`positive` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
         THEN CASE
           WHEN CAST(`negative` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
             THEN 1 / (1
               + LEAST(CAST(`negative` AS DOUBLE), 1e100) / LEAST(CAST(`positive` AS DOUBLE), 1e100))
-              / (1 + (1.9207999999999998e0
-                + 1.96e0 * SQRT(0.9603999999999999e0
-                  + 1 / (1 / LEAST(CAST(`positive` AS DOUBLE), 1e100)
+              / (1 + (1.9208e0 + 1.96e0
+                * SQRT(0.9604e0 + 1
+                  / (1 / LEAST(CAST(`positive` AS DOUBLE), 1e100)
                     + 1 / LEAST(CAST(`negative` AS DOUBLE), 1e100))))
                 / LEAST(CAST(`positive` AS DOUBLE), 1e100))
-          ELSE 1 / (1 + 3.8415999999999997e0 / LEAST(CAST(`positive` AS DOUBLE), 1e100))
+          ELSE 1 / (1 + 3.8416e0 / LEAST(CAST(`positive` AS DOUBLE), 1e100))
         END
       ELSE 0e0
     END
-  ) VIRTUAL INVISIBLE COMMENT 'wilsonsql_best_378288_9a4f1e_score of comments',
-  ADD COLUMN IF NOT EXISTS wilsonsql_best_378288_9a4f1e_tiebreak DOUBLE AS (
+  ) VIRTUAL INVISIBLE COMMENT 'wilsonsql_best_378288_efffce_score of comments',
+  ADD COLUMN IF NOT EXISTS wilsonsql_best_378288_efffce_tiebreak DOUBLE AS (
     0 - CASE
       WHEN CAST(`negative` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
         THEN LEAST(CAST(`negative` AS DOUBLE), 1e100)
       ELSE 0e0
     END
-  ) VIRTUAL INVISIBLE COMMENT 'wilsonsql_best_378288_9a4f1e_score of comments',
+  ) VIRTUAL INVISIBLE COMMENT 'wilsonsql_best_378288_efffce_score of comments',
   LOCK=NONE;
 
--- Create index wilsonsql_best_378288_9a4f1e_order
+-- Create index wilsonsql_best_378288_efffce_order
 ALTER TABLE `comments`
-  ADD INDEX IF NOT EXISTS wilsonsql_best_378288_9a4f1e_order (
-    wilsonsql_best_378288_9a4f1e_score, wilsonsql_best_378288_9a4f1e_tiebreak, `id`
+  ADD INDEX IF NOT EXISTS wilsonsql_best_378288_efffce_order (
+    wilsonsql_best_378288_efffce_score, wilsonsql_best_378288_efffce_tiebreak, `id`
   ) COMMENT
   'wilsonsql {"format": 2, "options": {"name": "best", "table": "comments",
     "up": "positive", "down": "negative", "key": ["id"]}}',
@@ -127,14 +120,14 @@ SELECT
       THEN LEAST(CAST(`negative` AS DOUBLE), 1e100)
     ELSE 0e0
   END AS `down`,
-  wilsonsql_best_378288_9a4f1e_score AS `score`,
-  wilsonsql_best_378288_9a4f1e_tiebreak AS `tiebreak`
+  wilsonsql_best_378288_efffce_score AS `score`,
+  wilsonsql_best_378288_efffce_tiebreak AS `tiebreak`
 FROM `comments`
   -- A view can have no comment, so a condition that is always true holds this.
-WHERE 'wilsonsql {"format": 2, "ranking": "best", "generated": "ab1523e6", "tag": "9a4f1e",
+WHERE 'wilsonsql {"format": 2, "ranking": "best", "generated": "c69eea5e", "tag": "efffce",
     "options": {"name": "best", "table": "comments", "up": "positive",
-    "down": "negative", "key": ["id"]}, "stored": {"score": "2f671b",
-    "tiebreak": "019159", "order": "5c6159", "view": "f5ff80"}}' <> '';
+    "down": "negative", "key": ["id"]}, "stored": {"score": "a7bcab",
+    "tiebreak": "019159", "order": "40e0fd", "view": "f5ff80"}}' <> '';
 
 -- Restore the session
 SET

@@ -15,7 +15,7 @@ SET sql_mode = CASE
     SELECT 1 FROM information_schema.views
     WHERE table_schema = DATABASE() AND table_name = 'best'
       AND (
-        LOCATE('"generated": "561097da"', view_definition)
+        LOCATE('"generated": "3bee34d4"', view_definition)
         -- What is left of a ranking that was being dropped, or whose tables were, is no obstacle.
         OR LOCATE('"dropping": ', view_definition)
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
@@ -98,21 +98,19 @@ SELECT
   CASE
     WHEN `up` > 0 THEN CASE
       WHEN `down` > 0 THEN 1 / (1 + `down` / `up`)
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / `up` + 1 / `down`)))
-          / `up`)
-      ELSE 1 / (1 + 3.8415999999999997e0 / `up`)
+        / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / `up` + 1 / `down`))) / `up`)
+      ELSE 1 / (1 + 3.8416e0 / `up`)
     END
     ELSE 0e0
   END AS `score`,
   0 - `down` AS `tiebreak`
 FROM wilsonsql_counts
   -- A view can have no comment, so a condition that is always true holds this.
-WHERE 'wilsonsql {"format": 2, "ranking": "best", "generated": "561097da",
+WHERE 'wilsonsql {"format": 2, "ranking": "best", "generated": "3bee34d4",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "at": "cast_at", "key": ["id"], "half_life": "7d"},
-    "stored": {"view": "e4373d"}}' <> '';
+    "stored": {"view": "13784e"}}' <> '';
 
 -- Restore the session
 SET

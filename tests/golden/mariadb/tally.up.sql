@@ -5,7 +5,7 @@
 -- Making or replacing a trigger locks its table for a moment, and waits at most a second for that.
 -- Counting the votes locks none of your rows.
 -- The triggers run as the account that runs this, which must stay. The view has its reader's
--- rights. Readers need SELECT on comments and on wilsonsql_best_378288_51be3d_tally.
+-- rights. Readers need SELECT on comments and on wilsonsql_best_378288_aaac76_tally.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   mariadb --default-character-set=utf8mb4 DATABASE < FILE
 
@@ -18,7 +18,7 @@ SET sql_mode = CASE
     SELECT 1 FROM information_schema.views
     WHERE table_schema = DATABASE() AND table_name = 'best'
       AND (
-        LOCATE('"generated": "93f8ff1e"', view_definition)
+        LOCATE('"generated": "44a5e488"', view_definition)
         -- What is left of a ranking that was being dropped, or whose tables were, is no obstacle.
         OR LOCATE('"dropping": ', view_definition)
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
@@ -40,9 +40,9 @@ SET
   @wilsonsql_innodb_lock_wait_timeout = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1,
   @wilsonsql_group_concat_max_len = @@group_concat_max_len, group_concat_max_len = 1000000;
 
--- Create table wilsonsql_best_378288_51be3d_tally
+-- Create table wilsonsql_best_378288_aaac76_tally
 -- The union gives the key a type that fits both tables, and lets the other columns be NULL.
-CREATE TABLE IF NOT EXISTS wilsonsql_best_378288_51be3d_tally (PRIMARY KEY (`id`))
+CREATE TABLE IF NOT EXISTS wilsonsql_best_378288_aaac76_tally (PRIMARY KEY (`id`))
 ENGINE=InnoDB ROW_FORMAT=DYNAMIC AS
 SELECT `id`, TRUE AS is_ranked
 FROM `comments` WHERE FALSE
@@ -55,12 +55,12 @@ SET @wilsonsql_room = (
   SELECT (CAST(LEAST(@@innodb_page_size, 16384) * 3 DIV 64 - 38 AS SIGNED)
     - SUM(character_maximum_length)) DIV COUNT(character_maximum_length)
   FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_51be3d_tally'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_aaac76_tally'
     AND column_name IN ('id')
 );
 
 SET @wilsonsql = (
-  SELECT COALESCE(CONCAT('ALTER TABLE wilsonsql_best_378288_51be3d_tally ', GROUP_CONCAT(
+  SELECT COALESCE(CONCAT('ALTER TABLE wilsonsql_best_378288_aaac76_tally ', GROUP_CONCAT(
     'MODIFY ', CONCAT('`', REPLACE(column_name, '`', '``'), '`'), ' ',
     CASE
       WHEN data_type IN ('tinyint', 'smallint', 'mediumint', 'int')
@@ -77,14 +77,14 @@ SET @wilsonsql = (
     IF(is_nullable = 'YES', ' NULL', ' NOT NULL')
   )), 'DO 0')
   FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_51be3d_tally'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_aaac76_tally'
     AND column_name IN ('id')
 );
 PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;
 
 -- A trigger that sets counts or copies outright raises recounts or edits.
-ALTER TABLE wilsonsql_best_378288_51be3d_tally
+ALTER TABLE wilsonsql_best_378288_aaac76_tally
   ADD IF NOT EXISTS up_votes BIGINT NOT NULL DEFAULT 0,
   ADD IF NOT EXISTS down_votes BIGINT NOT NULL DEFAULT 0,
   ADD IF NOT EXISTS recounts BIGINT NOT NULL DEFAULT 0,
@@ -94,18 +94,16 @@ ALTER TABLE wilsonsql_best_378288_51be3d_tally
   ADD IF NOT EXISTS score DOUBLE AS (CASE
     WHEN up > 0 THEN CASE
       WHEN down > 0 THEN 1 / (1 + down / up)
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / up + 1 / down)))
-          / up)
-      ELSE 1 / (1 + 3.8415999999999997e0 / up)
+        / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / up + 1 / down))) / up)
+      ELSE 1 / (1 + 3.8416e0 / up)
     END
     ELSE 0e0
   END) STORED,
   ADD IF NOT EXISTS tiebreak DOUBLE AS (0 - down) STORED;
 
--- Create index wilsonsql_best_378288_51be3d_order
-ALTER TABLE wilsonsql_best_378288_51be3d_tally
-  ADD INDEX IF NOT EXISTS wilsonsql_best_378288_51be3d_order (
+-- Create index wilsonsql_best_378288_aaac76_order
+ALTER TABLE wilsonsql_best_378288_aaac76_tally
+  ADD INDEX IF NOT EXISTS wilsonsql_best_378288_aaac76_order (
     is_ranked, score, tiebreak, `id`
   ) COMMENT
   'wilsonsql {"format": 2, "options": {"name": "best", "table": "comments",
@@ -118,7 +116,7 @@ CREATE OR REPLACE TRIGGER wilsonsql_best_378288_a_item_insert
 AFTER INSERT ON `comments` FOR EACH ROW
 BEGIN
   IF NEW.`id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_51be3d_tally (`id`, is_ranked, edits)
+    INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, is_ranked, edits)
     VALUES (NEW.`id`, TRUE, 1)
     ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), edits = edits + 1;
   END IF;
@@ -141,14 +139,14 @@ BEGIN
       LOCK IN SHARE MODE
     ) THEN
       IF OLD.`id` IS NOT NULL THEN
-        INSERT INTO wilsonsql_best_378288_51be3d_tally (`id`, is_ranked, edits)
+        INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, is_ranked, edits)
         VALUES (OLD.`id`, FALSE, 1)
         ON DUPLICATE KEY UPDATE is_ranked = FALSE, edits = edits + 1;
-        DELETE FROM wilsonsql_best_378288_51be3d_tally
+        DELETE FROM wilsonsql_best_378288_aaac76_tally
         WHERE `id` = OLD.`id` AND up_votes = 0 AND down_votes = 0;
       END IF;
       IF NEW.`id` IS NOT NULL THEN
-        INSERT INTO wilsonsql_best_378288_51be3d_tally (`id`, is_ranked, edits)
+        INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, is_ranked, edits)
         VALUES (NEW.`id`, TRUE, 1)
         ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), edits = edits + 1;
       END IF;
@@ -163,10 +161,10 @@ CREATE OR REPLACE TRIGGER wilsonsql_best_378288_a_item_delete
 AFTER DELETE ON `comments` FOR EACH ROW
 BEGIN
   IF OLD.`id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_51be3d_tally (`id`, is_ranked, edits)
+    INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, is_ranked, edits)
     VALUES (OLD.`id`, FALSE, 1)
     ON DUPLICATE KEY UPDATE is_ranked = FALSE, edits = edits + 1;
-    DELETE FROM wilsonsql_best_378288_51be3d_tally
+    DELETE FROM wilsonsql_best_378288_aaac76_tally
     WHERE `id` = OLD.`id` AND up_votes = 0 AND down_votes = 0;
   END IF;
 END//
@@ -178,7 +176,7 @@ CREATE OR REPLACE TRIGGER wilsonsql_best_378288_a_vote_insert
 AFTER INSERT ON `votes` FOR EACH ROW
 BEGIN
   IF NEW.`comment_id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_51be3d_tally (`id`, up_votes, down_votes)
+    INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, up_votes, down_votes)
     VALUES (
       NEW.`comment_id`,
       CASE WHEN NEW.`value` > 0 THEN 1 ELSE 0 END,
@@ -211,7 +209,7 @@ BEGIN
       LOCK IN SHARE MODE
     ) THEN
       IF OLD.`comment_id` IS NOT NULL THEN
-        INSERT INTO wilsonsql_best_378288_51be3d_tally (`id`, up_votes, down_votes)
+        INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, up_votes, down_votes)
         VALUES (
           OLD.`comment_id`,
           -CASE WHEN OLD.`value` > 0 THEN 1 ELSE 0 END,
@@ -222,7 +220,7 @@ BEGIN
           down_votes = down_votes + VALUES(down_votes);
       END IF;
       IF NEW.`comment_id` IS NOT NULL THEN
-        INSERT INTO wilsonsql_best_378288_51be3d_tally (`id`, up_votes, down_votes)
+        INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, up_votes, down_votes)
         VALUES (
           NEW.`comment_id`,
           CASE WHEN NEW.`value` > 0 THEN 1 ELSE 0 END,
@@ -243,7 +241,7 @@ CREATE OR REPLACE TRIGGER wilsonsql_best_378288_a_vote_delete
 AFTER DELETE ON `votes` FOR EACH ROW
 BEGIN
   IF OLD.`comment_id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_51be3d_tally (`id`, up_votes, down_votes)
+    INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, up_votes, down_votes)
     VALUES (
       OLD.`comment_id`,
       -CASE WHEN OLD.`value` > 0 THEN 1 ELSE 0 END,
@@ -268,7 +266,7 @@ SELECT `id`, SUM(u.up_votes) AS up_votes, SUM(u.down_votes) AS down_votes,
   MAX(u.recounts) AS recounts
 FROM (
   SELECT `id`, -up_votes AS up_votes, -down_votes AS down_votes, recounts
-  FROM wilsonsql_best_378288_51be3d_tally
+  FROM wilsonsql_best_378288_aaac76_tally
   UNION ALL
   SELECT v.*, 0 FROM (
     SELECT
@@ -283,18 +281,18 @@ FROM (
 GROUP BY `id`
 HAVING SUM(u.up_votes) <> 0 OR SUM(u.down_votes) <> 0;
 
-INSERT INTO wilsonsql_best_378288_51be3d_tally (`id`, up_votes, down_votes)
+INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, up_votes, down_votes)
 SELECT `id`, up_votes, down_votes FROM `wilsonsql_drift` AS d
 ON DUPLICATE KEY UPDATE
-  wilsonsql_best_378288_51be3d_tally.up_votes = IF(
-    wilsonsql_best_378288_51be3d_tally.recounts = d.recounts,
-    wilsonsql_best_378288_51be3d_tally.up_votes + d.up_votes,
-    wilsonsql_best_378288_51be3d_tally.up_votes
+  wilsonsql_best_378288_aaac76_tally.up_votes = IF(
+    wilsonsql_best_378288_aaac76_tally.recounts = d.recounts,
+    wilsonsql_best_378288_aaac76_tally.up_votes + d.up_votes,
+    wilsonsql_best_378288_aaac76_tally.up_votes
   ),
-  wilsonsql_best_378288_51be3d_tally.down_votes = IF(
-    wilsonsql_best_378288_51be3d_tally.recounts = d.recounts,
-    wilsonsql_best_378288_51be3d_tally.down_votes + d.down_votes,
-    wilsonsql_best_378288_51be3d_tally.down_votes
+  wilsonsql_best_378288_aaac76_tally.down_votes = IF(
+    wilsonsql_best_378288_aaac76_tally.recounts = d.recounts,
+    wilsonsql_best_378288_aaac76_tally.down_votes + d.down_votes,
+    wilsonsql_best_378288_aaac76_tally.down_votes
   );
 DROP TEMPORARY TABLE `wilsonsql_drift`;
 COMMIT;
@@ -309,24 +307,24 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 CREATE TEMPORARY TABLE `wilsonsql_drift` (seq BIGINT AUTO_INCREMENT PRIMARY KEY) AS
 SELECT i.*, COALESCE(t.edits, 0) AS edits
 FROM (SELECT `id`, TRUE AS is_ranked FROM `comments`) AS i
-LEFT JOIN wilsonsql_best_378288_51be3d_tally AS t ON t.`id` = i.`id`
+LEFT JOIN wilsonsql_best_378288_aaac76_tally AS t ON t.`id` = i.`id`
 WHERE i.`id` IS NOT NULL AND NOT (
   t.is_ranked <=> i.is_ranked AND CAST(t.is_ranked AS BINARY) <=> CAST(i.is_ranked AS BINARY)
 );
 
-INSERT INTO wilsonsql_best_378288_51be3d_tally (`id`, is_ranked)
+INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, is_ranked)
 SELECT `id`, is_ranked FROM `wilsonsql_drift` AS d
 ON DUPLICATE KEY UPDATE
-  wilsonsql_best_378288_51be3d_tally.is_ranked = IF(
-    wilsonsql_best_378288_51be3d_tally.edits = d.edits,
+  wilsonsql_best_378288_aaac76_tally.is_ranked = IF(
+    wilsonsql_best_378288_aaac76_tally.edits = d.edits,
     d.is_ranked,
-    wilsonsql_best_378288_51be3d_tally.is_ranked
+    wilsonsql_best_378288_aaac76_tally.is_ranked
   );
 DROP TEMPORARY TABLE `wilsonsql_drift`;
 COMMIT;
 
 -- Gather statistics
-ANALYZE TABLE wilsonsql_best_378288_51be3d_tally;
+ANALYZE TABLE wilsonsql_best_378288_aaac76_tally;
 
 -- Create view best
 CREATE OR REPLACE SQL SECURITY INVOKER VIEW `best` AS
@@ -336,17 +334,17 @@ SELECT
   t.`down` AS `down`,
   t.`score` AS `score`,
   t.`tiebreak` AS `tiebreak`
-FROM wilsonsql_best_378288_51be3d_tally AS t
+FROM wilsonsql_best_378288_aaac76_tally AS t
 STRAIGHT_JOIN `comments` AS i ON i.`id` = t.`id`
 WHERE t.`is_ranked` = 1
   -- A view can have no comment, so a condition that is always true holds this.
-  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "93f8ff1e", "tag": "51be3d",
+  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "44a5e488", "tag": "aaac76",
     "keys": "7889b2", "options": {"name": "best", "table": "comments",
     "votes": "votes", "item": ["comment_id"], "up_when": "value > 0",
-    "down_when": "value < 0", "key": ["id"]}, "stored": {"tally": "ab5c3a",
-    "order": "07379d", "item_insert": "108a6d", "item_update": "b05eeb",
-    "item_delete": "8177a4", "vote_insert": "b2fc0a", "vote_update": "a94761",
-    "vote_delete": "a9463e", "view": "d0936b"}}' <> '';
+    "down_when": "value < 0", "key": ["id"]}, "stored": {"tally": "922c93",
+    "order": "07379d", "item_insert": "70c532", "item_update": "808ec6",
+    "item_delete": "efa101", "vote_insert": "3daae9", "vote_update": "f1cae8",
+    "vote_delete": "5785c5", "view": "d0936b"}}' <> '';
 
 -- Restore the session
 SET

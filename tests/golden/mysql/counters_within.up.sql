@@ -20,7 +20,7 @@ SET sql_mode = CASE
     SELECT 1 FROM information_schema.views
     WHERE table_schema = DATABASE() AND table_name = 'best'
       AND (
-        LOCATE('"generated": "b76f0579"', view_definition)
+        LOCATE('"generated": "59a514a9"', view_definition)
         -- What is left of a ranking that was being dropped, or whose tables were, is no obstacle.
         OR LOCATE('"dropping": ', view_definition)
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
@@ -79,53 +79,46 @@ SET
 SET @wilsonsql = IF(EXISTS (
   SELECT 1 FROM information_schema.columns
   WHERE table_schema = DATABASE() AND table_name = 'comments'
-    AND column_name = 'wilsonsql_best_378288_4fd4de_score'
+    AND column_name = 'wilsonsql_best_378288_41cb15_score'
 ), 'DO 0', '
 ALTER TABLE `comments`
-  ADD COLUMN wilsonsql_best_378288_4fd4de_score DOUBLE AS (
+  ADD COLUMN wilsonsql_best_378288_41cb15_score DOUBLE AS (
     CASE
-      WHEN `positive` BETWEEN 1 AND 9223372036854775807
-        AND `negative` BETWEEN 1 AND 9223372036854775807
-        THEN 1 / (1 + CAST(`negative` AS DOUBLE) / CAST(`positive` AS DOUBLE))
-          / (1 + (1.9207999999999998e0
-            + 1.96e0 * SQRT(0.9603999999999999e0
-              + 1 / (1 / CAST(`positive` AS DOUBLE) + 1 / CAST(`negative` AS DOUBLE))))
-            / CAST(`positive` AS DOUBLE))
       WHEN CAST(`positive` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
         THEN CASE
           WHEN CAST(`negative` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
             THEN 1 / (1
               + LEAST(CAST(`negative` AS DOUBLE), 1e100)
                 / LEAST(CAST(`positive` AS DOUBLE), 1e100))
-              / (1 + (1.9207999999999998e0
-                + 1.96e0 * SQRT(0.9603999999999999e0
-                  + 1 / (1 / LEAST(CAST(`positive` AS DOUBLE), 1e100)
+              / (1 + (1.9208e0 + 1.96e0
+                * SQRT(0.9604e0 + 1
+                  / (1 / LEAST(CAST(`positive` AS DOUBLE), 1e100)
                     + 1 / LEAST(CAST(`negative` AS DOUBLE), 1e100))))
                 / LEAST(CAST(`positive` AS DOUBLE), 1e100))
-          ELSE 1 / (1 + 3.8415999999999997e0 / LEAST(CAST(`positive` AS DOUBLE), 1e100))
+          ELSE 1 / (1 + 3.8416e0 / LEAST(CAST(`positive` AS DOUBLE), 1e100))
         END
       ELSE 0e0
     END
-  ) VIRTUAL INVISIBLE COMMENT ''wilsonsql_best_378288_4fd4de_score of comments'',
-  ADD COLUMN wilsonsql_best_378288_4fd4de_tiebreak DOUBLE AS (
+  ) VIRTUAL INVISIBLE COMMENT ''wilsonsql_best_378288_41cb15_score of comments'',
+  ADD COLUMN wilsonsql_best_378288_41cb15_tiebreak DOUBLE AS (
     0 - CASE
       WHEN CAST(`negative` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
         THEN LEAST(CAST(`negative` AS DOUBLE), 1e100)
       ELSE 0e0
     END
-  ) VIRTUAL INVISIBLE COMMENT ''wilsonsql_best_378288_4fd4de_score of comments'',
-  ADD COLUMN wilsonsql_best_378288_4fd4de_pinned BOOLEAN AS (
+  ) VIRTUAL INVISIBLE COMMENT ''wilsonsql_best_378288_41cb15_score of comments'',
+  ADD COLUMN wilsonsql_best_378288_41cb15_pinned BOOLEAN AS (
     CASE WHEN `rank_hint` = 3 THEN TRUE ELSE FALSE END
-  ) VIRTUAL INVISIBLE COMMENT ''wilsonsql_best_378288_4fd4de_score of comments'',
-  ADD COLUMN wilsonsql_best_378288_4fd4de_is_ranked BOOLEAN AS (
+  ) VIRTUAL INVISIBLE COMMENT ''wilsonsql_best_378288_41cb15_score of comments'',
+  ADD COLUMN wilsonsql_best_378288_41cb15_is_ranked BOOLEAN AS (
     CASE WHEN `deleted` = 0 THEN TRUE ELSE FALSE END
-  ) VIRTUAL INVISIBLE COMMENT ''wilsonsql_best_378288_4fd4de_score of comments'',
+  ) VIRTUAL INVISIBLE COMMENT ''wilsonsql_best_378288_41cb15_score of comments'',
   LOCK=NONE
 ');
 PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;
 
--- Create index wilsonsql_best_378288_4fd4de_order
+-- Create index wilsonsql_best_378288_41cb15_order
 -- The server discards the index that it made for a foreign key once another starts with the same
 -- column, unless it has been renamed. Renaming it to its own name is enough.
 SET @wilsonsql = (
@@ -144,12 +137,12 @@ EXECUTE wilsonsql;
 SET @wilsonsql = IF(EXISTS (
   SELECT 1 FROM information_schema.statistics
   WHERE table_schema = DATABASE() AND table_name = 'comments'
-    AND index_name = 'wilsonsql_best_378288_4fd4de_order'
+    AND index_name = 'wilsonsql_best_378288_41cb15_order'
 ), 'DO 0', '
 ALTER TABLE `comments`
-  ADD INDEX wilsonsql_best_378288_4fd4de_order (
-    wilsonsql_best_378288_4fd4de_is_ranked, `post_id`, wilsonsql_best_378288_4fd4de_pinned,
-      wilsonsql_best_378288_4fd4de_score, wilsonsql_best_378288_4fd4de_tiebreak, `id`
+  ADD INDEX wilsonsql_best_378288_41cb15_order (
+    wilsonsql_best_378288_41cb15_is_ranked, `post_id`, wilsonsql_best_378288_41cb15_pinned,
+      wilsonsql_best_378288_41cb15_score, wilsonsql_best_378288_41cb15_tiebreak, `id`
   ) COMMENT
   ''wilsonsql {"format": 2, "options": {"name": "best", "table": "comments",
     "up": "positive", "down": "negative", "key": ["id"], "within": ["post_id"],
@@ -174,18 +167,18 @@ SELECT
       THEN LEAST(CAST(`negative` AS DOUBLE), 1e100)
     ELSE 0e0
   END AS `down`,
-  wilsonsql_best_378288_4fd4de_score AS `score`,
-  wilsonsql_best_378288_4fd4de_tiebreak AS `tiebreak`,
-  wilsonsql_best_378288_4fd4de_pinned AS `pinned`
+  wilsonsql_best_378288_41cb15_score AS `score`,
+  wilsonsql_best_378288_41cb15_tiebreak AS `tiebreak`,
+  wilsonsql_best_378288_41cb15_pinned AS `pinned`
 FROM `comments`
-WHERE wilsonsql_best_378288_4fd4de_is_ranked = 1
+WHERE wilsonsql_best_378288_41cb15_is_ranked = 1
   -- A view can have no comment, so a condition that is always true holds this.
-  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "b76f0579", "tag": "4fd4de",
+  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "59a514a9", "tag": "41cb15",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"], "within": ["post_id"],
-    "where": "deleted = 0", "first": "rank_hint = 3"}, "stored": {"score": "2f671b",
+    "where": "deleted = 0", "first": "rank_hint = 3"}, "stored": {"score": "a7bcab",
     "tiebreak": "019159", "pinned": "0e6cf2", "is_ranked": "0e6cf2",
-    "order": "1a86da", "view": "921af8"}}' <> '';
+    "order": "b66da6", "view": "921af8"}}' <> '';
 
 -- Restore the session
 SET

@@ -5,7 +5,7 @@
 -- Making or replacing a trigger locks its table for a moment, and waits at most a second for that.
 -- Counting the votes locks none of your rows.
 -- The triggers run as the account that runs this, which must stay. The view has its reader's
--- rights. Readers need SELECT on comments and on wilsonsql_best_378288_27842c_tally.
+-- rights. Readers need SELECT on comments and on wilsonsql_best_378288_91ef4e_tally.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   mysql --default-character-set=utf8mb4 DATABASE < FILE
 
@@ -18,7 +18,7 @@ SET sql_mode = CASE
     SELECT 1 FROM information_schema.views
     WHERE table_schema = DATABASE() AND table_name = 'best'
       AND (
-        LOCATE('"generated": "5a41136a"', view_definition)
+        LOCATE('"generated": "385755a9"', view_definition)
         -- What is left of a ranking that was being dropped, or whose tables were, is no obstacle.
         OR LOCATE('"dropping": ', view_definition)
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
@@ -48,9 +48,9 @@ DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_vote_insert;
 DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_vote_update;
 DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_vote_delete;
 
--- Create table wilsonsql_best_378288_27842c_tally
+-- Create table wilsonsql_best_378288_91ef4e_tally
 -- The union gives the key a type that fits both tables, and lets the other columns be NULL.
-CREATE TABLE IF NOT EXISTS wilsonsql_best_378288_27842c_tally (PRIMARY KEY (`id`))
+CREATE TABLE IF NOT EXISTS wilsonsql_best_378288_91ef4e_tally (PRIMARY KEY (`id`))
 ENGINE=InnoDB ROW_FORMAT=DYNAMIC AS
 SELECT `id`, TRUE AS is_ranked
 FROM `comments` WHERE FALSE
@@ -63,12 +63,12 @@ SET @wilsonsql_room = (
   SELECT (CAST(LEAST(@@innodb_page_size, 16384) * 3 DIV 64 - 38 AS SIGNED)
     - SUM(character_maximum_length)) DIV COUNT(character_maximum_length)
   FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_27842c_tally'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_91ef4e_tally'
     AND column_name IN ('id')
 );
 
 SET @wilsonsql = (
-  SELECT COALESCE(CONCAT('ALTER TABLE wilsonsql_best_378288_27842c_tally ', GROUP_CONCAT(
+  SELECT COALESCE(CONCAT('ALTER TABLE wilsonsql_best_378288_91ef4e_tally ', GROUP_CONCAT(
     'MODIFY ', CONCAT('`', REPLACE(column_name, '`', '``'), '`'), ' ',
     CASE
       WHEN data_type IN ('tinyint', 'smallint', 'mediumint', 'int')
@@ -85,7 +85,7 @@ SET @wilsonsql = (
     IF(is_nullable = 'YES', ' NULL', ' NOT NULL')
   )), 'DO 0')
   FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_27842c_tally'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_91ef4e_tally'
     AND column_name IN ('id')
 );
 PREPARE wilsonsql FROM @wilsonsql;
@@ -94,10 +94,10 @@ EXECUTE wilsonsql;
 -- A trigger that sets counts or copies outright raises recounts or edits.
 SET @wilsonsql = IF(EXISTS (
   SELECT 1 FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_27842c_tally'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_91ef4e_tally'
     AND column_name = 'score'
 ), 'DO 0', '
-ALTER TABLE wilsonsql_best_378288_27842c_tally
+ALTER TABLE wilsonsql_best_378288_91ef4e_tally
   ADD up_votes BIGINT NOT NULL DEFAULT 0,
   ADD down_votes BIGINT NOT NULL DEFAULT 0,
   ADD recounts BIGINT NOT NULL DEFAULT 0,
@@ -107,10 +107,8 @@ ALTER TABLE wilsonsql_best_378288_27842c_tally
   ADD score DOUBLE AS (CASE
     WHEN up > 0 THEN CASE
       WHEN down > 0 THEN 1 / (1 + down / up)
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / up + 1 / down)))
-          / up)
-      ELSE 1 / (1 + 3.8415999999999997e0 / up)
+        / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / up + 1 / down))) / up)
+      ELSE 1 / (1 + 3.8416e0 / up)
     END
     ELSE 0e0
   END) STORED,
@@ -119,14 +117,14 @@ ALTER TABLE wilsonsql_best_378288_27842c_tally
 PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;
 
--- Create index wilsonsql_best_378288_27842c_order
+-- Create index wilsonsql_best_378288_91ef4e_order
 SET @wilsonsql = IF(EXISTS (
   SELECT 1 FROM information_schema.statistics
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_27842c_tally'
-    AND index_name = 'wilsonsql_best_378288_27842c_order'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_91ef4e_tally'
+    AND index_name = 'wilsonsql_best_378288_91ef4e_order'
 ), 'DO 0', '
-ALTER TABLE wilsonsql_best_378288_27842c_tally
-  ADD INDEX wilsonsql_best_378288_27842c_order (
+ALTER TABLE wilsonsql_best_378288_91ef4e_tally
+  ADD INDEX wilsonsql_best_378288_91ef4e_order (
     is_ranked, score, tiebreak, `id`
   ) COMMENT
   ''wilsonsql {"format": 2, "options": {"name": "best", "table": "comments",
@@ -142,7 +140,7 @@ CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_insert
 AFTER INSERT ON `comments` FOR EACH ROW
 BEGIN
   IF NEW.`id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, is_ranked, edits)
+    INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, is_ranked, edits)
     VALUES (NEW.`id`, TRUE, 1)
     ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), edits = edits + 1;
   END IF;
@@ -158,14 +156,14 @@ BEGIN
     OLD.`id` <=> NEW.`id` AND CAST(OLD.`id` AS BINARY) <=> CAST(NEW.`id` AS BINARY)
   ) THEN
     IF OLD.`id` IS NOT NULL THEN
-      INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, is_ranked, edits)
+      INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, is_ranked, edits)
       VALUES (OLD.`id`, FALSE, 1)
       ON DUPLICATE KEY UPDATE is_ranked = FALSE, edits = edits + 1;
-      DELETE FROM wilsonsql_best_378288_27842c_tally
+      DELETE FROM wilsonsql_best_378288_91ef4e_tally
       WHERE `id` = OLD.`id` AND up_votes = 0 AND down_votes = 0;
     END IF;
     IF NEW.`id` IS NOT NULL THEN
-      INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, is_ranked, edits)
+      INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, is_ranked, edits)
       VALUES (NEW.`id`, TRUE, 1)
       ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), edits = edits + 1;
     END IF;
@@ -179,10 +177,10 @@ CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_delete
 AFTER DELETE ON `comments` FOR EACH ROW
 BEGIN
   IF OLD.`id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, is_ranked, edits)
+    INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, is_ranked, edits)
     VALUES (OLD.`id`, FALSE, 1)
     ON DUPLICATE KEY UPDATE is_ranked = FALSE, edits = edits + 1;
-    DELETE FROM wilsonsql_best_378288_27842c_tally
+    DELETE FROM wilsonsql_best_378288_91ef4e_tally
     WHERE `id` = OLD.`id` AND up_votes = 0 AND down_votes = 0;
   END IF;
 END//
@@ -194,7 +192,7 @@ CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_vote_insert
 AFTER INSERT ON `votes` FOR EACH ROW
 BEGIN
   IF NEW.`comment_id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, up_votes, down_votes)
+    INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, up_votes, down_votes)
     VALUES (
       NEW.`comment_id`,
       CASE WHEN NEW.`value` > 0 THEN 1 ELSE 0 END,
@@ -218,7 +216,7 @@ BEGIN
     AND OLD.`value` <=> NEW.`value` AND CAST(OLD.`value` AS BINARY) <=> CAST(NEW.`value` AS BINARY)
   ) THEN
     IF OLD.`comment_id` IS NOT NULL THEN
-      INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, up_votes, down_votes)
+      INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, up_votes, down_votes)
       VALUES (
         OLD.`comment_id`,
         -CASE WHEN OLD.`value` > 0 THEN 1 ELSE 0 END,
@@ -229,7 +227,7 @@ BEGIN
         down_votes = down_votes + VALUES(down_votes);
     END IF;
     IF NEW.`comment_id` IS NOT NULL THEN
-      INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, up_votes, down_votes)
+      INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, up_votes, down_votes)
       VALUES (
         NEW.`comment_id`,
         CASE WHEN NEW.`value` > 0 THEN 1 ELSE 0 END,
@@ -249,7 +247,7 @@ CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_vote_delete
 AFTER DELETE ON `votes` FOR EACH ROW
 BEGIN
   IF OLD.`comment_id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, up_votes, down_votes)
+    INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, up_votes, down_votes)
     VALUES (
       OLD.`comment_id`,
       -CASE WHEN OLD.`value` > 0 THEN 1 ELSE 0 END,
@@ -274,7 +272,7 @@ SELECT `id`, SUM(u.up_votes) AS up_votes, SUM(u.down_votes) AS down_votes,
   MAX(u.recounts) AS recounts
 FROM (
   SELECT `id`, -up_votes AS up_votes, -down_votes AS down_votes, recounts
-  FROM wilsonsql_best_378288_27842c_tally
+  FROM wilsonsql_best_378288_91ef4e_tally
   UNION ALL
   SELECT v.*, 0 FROM (
     SELECT
@@ -289,18 +287,18 @@ FROM (
 GROUP BY `id`
 HAVING SUM(u.up_votes) <> 0 OR SUM(u.down_votes) <> 0;
 
-INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, up_votes, down_votes)
+INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, up_votes, down_votes)
 SELECT `id`, up_votes, down_votes FROM `wilsonsql_drift` AS d
 ON DUPLICATE KEY UPDATE
-  wilsonsql_best_378288_27842c_tally.up_votes = IF(
-    wilsonsql_best_378288_27842c_tally.recounts = d.recounts,
-    wilsonsql_best_378288_27842c_tally.up_votes + d.up_votes,
-    wilsonsql_best_378288_27842c_tally.up_votes
+  wilsonsql_best_378288_91ef4e_tally.up_votes = IF(
+    wilsonsql_best_378288_91ef4e_tally.recounts = d.recounts,
+    wilsonsql_best_378288_91ef4e_tally.up_votes + d.up_votes,
+    wilsonsql_best_378288_91ef4e_tally.up_votes
   ),
-  wilsonsql_best_378288_27842c_tally.down_votes = IF(
-    wilsonsql_best_378288_27842c_tally.recounts = d.recounts,
-    wilsonsql_best_378288_27842c_tally.down_votes + d.down_votes,
-    wilsonsql_best_378288_27842c_tally.down_votes
+  wilsonsql_best_378288_91ef4e_tally.down_votes = IF(
+    wilsonsql_best_378288_91ef4e_tally.recounts = d.recounts,
+    wilsonsql_best_378288_91ef4e_tally.down_votes + d.down_votes,
+    wilsonsql_best_378288_91ef4e_tally.down_votes
   );
 DROP TEMPORARY TABLE `wilsonsql_drift`;
 COMMIT;
@@ -315,24 +313,24 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 CREATE TEMPORARY TABLE `wilsonsql_drift` (seq BIGINT AUTO_INCREMENT PRIMARY KEY) AS
 SELECT i.*, COALESCE(t.edits, 0) AS edits
 FROM (SELECT `id`, TRUE AS is_ranked FROM `comments`) AS i
-LEFT JOIN wilsonsql_best_378288_27842c_tally AS t ON t.`id` = i.`id`
+LEFT JOIN wilsonsql_best_378288_91ef4e_tally AS t ON t.`id` = i.`id`
 WHERE i.`id` IS NOT NULL AND NOT (
   t.is_ranked <=> i.is_ranked AND CAST(t.is_ranked AS BINARY) <=> CAST(i.is_ranked AS BINARY)
 );
 
-INSERT INTO wilsonsql_best_378288_27842c_tally (`id`, is_ranked)
+INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, is_ranked)
 SELECT `id`, is_ranked FROM `wilsonsql_drift` AS d
 ON DUPLICATE KEY UPDATE
-  wilsonsql_best_378288_27842c_tally.is_ranked = IF(
-    wilsonsql_best_378288_27842c_tally.edits = d.edits,
+  wilsonsql_best_378288_91ef4e_tally.is_ranked = IF(
+    wilsonsql_best_378288_91ef4e_tally.edits = d.edits,
     d.is_ranked,
-    wilsonsql_best_378288_27842c_tally.is_ranked
+    wilsonsql_best_378288_91ef4e_tally.is_ranked
   );
 DROP TEMPORARY TABLE `wilsonsql_drift`;
 COMMIT;
 
 -- Gather statistics
-ANALYZE TABLE wilsonsql_best_378288_27842c_tally;
+ANALYZE TABLE wilsonsql_best_378288_91ef4e_tally;
 
 -- Create view best
 CREATE OR REPLACE SQL SECURITY INVOKER VIEW `best` AS
@@ -342,16 +340,16 @@ SELECT
   t.`down` AS `down`,
   t.`score` AS `score`,
   t.`tiebreak` AS `tiebreak`
-FROM wilsonsql_best_378288_27842c_tally AS t
+FROM wilsonsql_best_378288_91ef4e_tally AS t
 STRAIGHT_JOIN `comments` AS i ON i.`id` = t.`id`
 WHERE t.`is_ranked` = 1
   -- A view can have no comment, so a condition that is always true holds this.
-  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "5a41136a", "tag": "27842c",
+  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "385755a9", "tag": "91ef4e",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
-    "key": ["id"]}, "stored": {"tally": "ab5c3a", "order": "07379d",
-    "item_insert": "20ec56", "item_update": "069b60", "item_delete": "174127",
-    "vote_insert": "e595df", "vote_update": "923d38", "vote_delete": "cb1a21",
+    "key": ["id"]}, "stored": {"tally": "922c93", "order": "07379d",
+    "item_insert": "8d9734", "item_update": "bf1d48", "item_delete": "e203fb",
+    "vote_insert": "4e3773", "vote_update": "8c5ecc", "vote_delete": "2f3859",
     "view": "d0936b"}}' <> '';
 
 -- Restore the session

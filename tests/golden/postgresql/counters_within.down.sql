@@ -34,39 +34,19 @@ DO $do$
 DECLARE
   routines text;
 BEGIN
-  IF obj_description(to_regproc('wilsonsql.library_version'), 'pg_proc') = 'wilsonsql: The library''s version. It stays until it is uninstalled.'
+  IF obj_description(to_regproc('wilsonsql.library_version'), 'pg_proc')
+    = 'wilsonsql: The library''s version. It stays until it is uninstalled.'
     OR EXISTS (SELECT FROM pg_class WHERE relname = 'wilsonsql_rows')
   THEN
-    RETURN;  -- It was installed for its own sake, or another tally needs it.
+    RETURN;  -- It was installed for its own sake, or a tally needs it.
   END IF;
-  BEGIN
-    SELECT string_agg(oid::regprocedure::text, ', ') INTO routines FROM pg_proc
-    WHERE pronamespace = to_regnamespace('wilsonsql') AND proname IN ('repair', 'status');
-    IF routines IS NOT NULL THEN
-      EXECUTE 'DROP ROUTINE ' || routines;
-    END IF;
-  EXCEPTION WHEN dependent_objects_still_exist OR insufficient_privilege THEN
-    RAISE NOTICE 'The wilsonsql functions stay: %', SQLERRM;
-  END;
-  BEGIN
-    SELECT string_agg(oid::regprocedure::text, ', ') INTO routines FROM pg_proc
-    WHERE pronamespace = to_regnamespace('wilsonsql')
-      AND proname IN ('_ahead_merge', '_ahead_sum', '_bayes_exact', '_beta_fraction',
-        '_beta_iterate', '_beta_log_drop', '_beta_log_odds', '_beta_log_peak', '_beta_solve',
-        '_beta_thin_tail', '_check_positive', '_enqueue', '_fade', '_faded', '_logistic',
-        '_may_probe', '_may_read', '_product_error', '_stirling_error', '_subscribed',
-        '_was_granted', 'amount', 'average', 'bayes_mean', 'bayes_score', 'beta_cdf',
-        'beta_quantile', 'controversy', 'decay', 'difference', 'hot', 'library_version', 'prior',
-        'repair', 'shopify', 'slices', 'stars_lower', 'status', 'tiebreak', 'votes', 'wald_lower',
-        'wilson_lower', 'wilson_upper');
-    IF routines IS NOT NULL THEN
-      EXECUTE 'DROP ROUTINE ' || routines;
-    END IF;
-    IF starts_with(obj_description(to_regnamespace('wilsonsql'), 'pg_namespace'), 'wilsonsql: ')
-      THEN
-      DROP SCHEMA wilsonsql;
-    END IF;
-  EXCEPTION WHEN dependent_objects_still_exist OR insufficient_privilege THEN
-    RAISE NOTICE 'The wilsonsql functions stay: %', SQLERRM;
-  END;
+  SELECT string_agg(oid::regprocedure::text, ', ') INTO routines FROM pg_proc
+  WHERE pronamespace = to_regnamespace('wilsonsql')
+    AND obj_description(oid, 'pg_proc') ^@ 'wilsonsql';
+  EXECUTE coalesce('DROP ROUTINE ' || routines, '');
+  IF obj_description(to_regnamespace('wilsonsql'), 'pg_namespace') ^@ 'wilsonsql: ' THEN
+    DROP SCHEMA wilsonsql;
+  END IF;
+EXCEPTION WHEN dependent_objects_still_exist OR insufficient_privilege THEN
+  RAISE NOTICE 'The wilsonsql functions stay: %', SQLERRM;
 END $do$;

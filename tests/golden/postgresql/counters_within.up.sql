@@ -12,7 +12,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "e16fa8be' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "91f71111' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -32,12 +32,11 @@ DO $do$
 DECLARE
   routine record;
 BEGIN
-  -- They may be there already, and belong to another role.
   IF (SELECT count(*) FROM pg_proc WHERE pronamespace = to_regnamespace('wilsonsql')
       AND proname IN ('votes', 'wilson_lower')
       AND substring(obj_description(oid, 'pg_proc'), 'Library (\d+)')::integer >= 2) >= 11
   THEN
-    RETURN;
+    RETURN;  -- They are there already, and may belong to another role.
   END IF;
   PERFORM pg_advisory_xact_lock(hashtext('wilsonsql library'));
   IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'wilsonsql') THEN
@@ -182,7 +181,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "e16fa8be", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "91f71111", "options": {"name": '
     '"best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"], '
     '"within": ["post_id"], "where": "deleted = 0", "first": "rank_hint = 3"}}',
     pg_get_viewdef('best'::regclass)));

@@ -16,7 +16,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "6319b2dc' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "b610dc6a' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -34,12 +34,11 @@ DO $do$
 DECLARE
   routine record;
 BEGIN
-  -- They may be there already, and belong to another role.
   IF (SELECT count(*) FROM pg_proc WHERE pronamespace = to_regnamespace('wilsonsql')
       AND proname IN ('votes', '_fade', 'repair', 'status', 'wilson_lower')
       AND substring(obj_description(oid, 'pg_proc'), 'Library (\d+)')::integer >= 2) >= 14
   THEN
-    RETURN;
+    RETURN;  -- They are there already, and may belong to another role.
   END IF;
   PERFORM pg_advisory_xact_lock(hashtext('wilsonsql library'));
   IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'wilsonsql') THEN
@@ -81,8 +80,7 @@ BEGIN
   DECLARE
     -- Until a ranking has its view, it goes by the name of its private schema.
     home pg_catalog.regnamespace := coalesce(to_regnamespace(substring(ranking, '^wilsonsql_\w+$')),
-      (SELECT tally_schema FROM wilsonsql.status() AS s
-       WHERE to_regclass(s.ranking) = to_regclass(repair.ranking)));
+      (SELECT tally_schema FROM wilsonsql.status(coalesce(to_regclass(repair.ranking), 0))));
     deadline timestamp with time zone := clock_timestamp() + patience::interval;
     target pg_catalog.regclass;
     fix pg_catalog.text;
@@ -90,8 +88,6 @@ BEGIN
     IF home IS NULL THEN
       RAISE '% is no ranking with a tally.', ranking USING HINT = 'See wilsonsql.status().';
     END IF;
-    EXECUTE format('SELECT %s.why_stale()', home) INTO fix;
-    IF only_if_stale AND fix IS NULL THEN RETURN; END IF;
     LOOP  -- One table to a transaction, so that no lock is held while another is awaited.
       COMMIT;
       SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
@@ -107,10 +103,11 @@ BEGIN
         PERFORM pg_sleep(0.5);
       END;
     END LOOP;
-    EXECUTE format('SELECT %s.recount()', home);
+    EXECUTE format('SELECT %1$s.recount() WHERE NOT $1 OR %1$s.why_stale() IS NOT NULL', home)
+      USING only_if_stale;
   END $$;
 
-  CREATE OR REPLACE FUNCTION wilsonsql.status()
+  CREATE OR REPLACE FUNCTION wilsonsql.status(view regclass = NULL)
   RETURNS TABLE (ranking text, state text, problem text, tally_schema regnamespace)
   LANGUAGE plpgsql STABLE SET jit = off AS $$
   DECLARE
@@ -123,7 +120,8 @@ BEGIN
           THEN NULL ELSE 'It has no valid index.' END
       FROM pg_description JOIN pg_rewrite AS r ON ev_class = objoid JOIN pg_depend ON objid = r.oid
         JOIN pg_class AS c ON c.oid = refobjid LEFT JOIN pg_index ON indrelid = c.oid AND indisvalid
-      WHERE description ^@ 'wilsonsql {' GROUP BY ev_class, description ORDER BY ev_class
+      WHERE description ^@ 'wilsonsql {' AND ev_class = coalesce(view, ev_class)
+      GROUP BY ev_class, description ORDER BY ev_class
     LOOP
       state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'missing' END;
       IF version <> 2 THEN
@@ -132,7 +130,8 @@ BEGIN
       ELSIF NOT has_schema_privilege(tally_schema, 'USAGE') THEN
         SELECT 'unchecked', 'This role may not use its schema.' INTO state, problem;
       ELSIF tally_schema IS NOT NULL THEN
-        EXECUTE format('SELECT %s.why_stale()', tally_schema) INTO problem;
+        EXECUTE format('SELECT coalesce(%1$s.why_stale(), min($1)) FROM %1$s.next_fix()',
+          tally_schema) INTO problem USING 'It lacks row security, or a trigger is amiss.'::text;
         state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'stale' END;
       END IF;
       RETURN NEXT;
@@ -198,7 +197,7 @@ BEGIN
     SELECT oid::regprocedure AS name, description FROM pg_proc JOIN (VALUES
       ('votes',
         'wilsonsql: A stored count as the scores read it: 0 if NULL, negative or not finite.'),
-      ('_fade', 'wilsonsql: The weight of a vote of some age, both in seconds. A vote from the future weighs 1.'),
+      ('_fade', 'wilsonsql: The weight of a vote of some age.'),
       ('repair', 'wilsonsql procedure: Mends the triggers of a tally, and recounts it.'),
       ('status', 'wilsonsql: Each ranking, and what the catalog shows to be wrong with it.'),
       ('wilson_lower', 'wilsonsql: Lower bound of the Wilson score interval.')
@@ -213,7 +212,7 @@ END $do$;
 DO $do$
 DECLARE
   home text := 'wilsonsql_best_'
-    || left(encode(sha256(convert_to(current_schema() || 'fb0af8da', 'UTF8')), 'hex'), 12);
+    || left(encode(sha256(convert_to(current_schema() || '13e12b19', 'UTF8')), 'hex'), 12);
   is_new boolean := to_regclass(home || '.counted') IS NULL;
   -- Objects are made in that schema, and keys are compared by their types' own operators.
   path text := concat_ws(', ', home, nullif(current_setting('search_path'), ''), (
@@ -238,7 +237,7 @@ BEGIN
     -- Each item that is ranked or has votes, as of the last fold.
     CREATE TABLE tally WITH (vacuum_truncate = off) AS
     SELECT id, true AS is_ranked, up, down, at AS clock, NULL::dated_votes[] AS future_votes,
-      0::float8 AS decay_key
+      0::float8 AS up_weight, 0::float8 AS down_weight, 0::float8 AS decay_key
     FROM backlog WITH NO DATA;
     ALTER TABLE tally ADD PRIMARY KEY (id);
     CREATE INDEX ON tally (decay_key DESC, id DESC) WHERE is_ranked;
@@ -342,20 +341,16 @@ BEGIN
   CREATE OR REPLACE FUNCTION fold(size bigint) RETURNS bigint LANGUAGE plpgsql
   SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off AS $$
   BEGIN
-    WITH changes AS (
-      SELECT *,
-        is_ranked OR abs(up) >= 1e-105 OR abs(down) >= 1e-105 OR future_votes IS NOT NULL AS is_kept
-      FROM pending
-      LIMIT size
-    ), folded AS (
+    WITH changes AS (TABLE pending LIMIT size), folded AS (
       DELETE FROM backlog WHERE ctid = ANY (ARRAY(SELECT unnest(backlog_places) FROM changes))
-    ), emptied AS (
-      DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes WHERE NOT is_kept))
-    ), stored AS (
-      INSERT INTO tally SELECT id, is_ranked, up, down, clock, future_votes, decay_key
+    ), removed AS (
+      DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes)) RETURNING 1
+    ), stored AS (  -- Counting the old rows makes them go first.
+      INSERT INTO tally SELECT id, is_ranked, up, down, clock, future_votes, up_weight, down_weight,
+        decay_key
       FROM changes
-      WHERE is_kept
-      ON CONFLICT (id) DO UPDATE SET (id, is_ranked, up, down, clock, future_votes, decay_key) = ROW(excluded.*)
+      WHERE (SELECT count(*) FROM removed) >= 0
+        AND (is_ranked OR abs(up) >= 1e-105 OR abs(down) >= 1e-105 OR future_votes IS NOT NULL)
     )
     SELECT count(*) INTO size FROM changes;
     RETURN size;
@@ -415,8 +410,8 @@ BEGIN
       AND tgfoid IN ('note_items'::regproc, 'note_votes'::regproc, 'note_truncate'::regproc)
       AND tgenabled::text = CASE tgtype & 1 WHEN 1 THEN 'R' ELSE 'A' END
     HAVING count(*) = 10 AND NOT EXISTS (TABLE missed_writes) AND NOT EXISTS (
-      SELECT FROM pg_class WHERE oid = ANY (source_tables()) AND (relpersistence <> 'p'
-        OR relhassubclass OR relispartition));
+      SELECT FROM pg_class WHERE oid = ANY (source_tables())
+        AND (relpersistence <> 'p' OR relhassubclass OR relispartition));
     IF FOUND THEN RETURN NULL; END IF;
     RETURN (
       SELECT reason FROM missed_writes UNION ALL
@@ -465,7 +460,8 @@ BEGIN
   SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off AS $$
   BEGIN
     IF EXISTS (SELECT FROM backlog) THEN
-      RETURN QUERY SELECT id, is_ranked, up, down, clock, future_votes, decay_key
+      RETURN QUERY SELECT id, is_ranked, up, down, clock, future_votes, up_weight, down_weight,
+        decay_key
       FROM pending
       WHERE is_ranked;
     END IF;
@@ -475,102 +471,6 @@ BEGIN
   BEGIN
     RAISE 'this ranking sums up %, which % cannot read in full', source, current_user
       USING ERRCODE = 'insufficient_privilege', HINT = 'Create the ranking with --show-totals.';
-  END $$;
-
-  -- A row's decay_key is log2 of its favourable votes plus the time in half-lives, which time does not
-  -- change. It bounds the row's score.
-  -- Rows are scored in order of their bounds until none that is left could beat the nth best.
-  CREATE OR REPLACE FUNCTION best_items(n bigint) RETURNS SETOF tally
-  LANGUAGE plpgsql STABLE ROWS 20 SECURITY DEFINER SET search_path FROM CURRENT
-  SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-  SET plan_cache_mode = force_generic_plan AS $$
-  DECLARE
-    today float8 := date_part('epoch', now()) / 604800.0;
-    is_stale boolean := why_stale() IS NOT NULL;
-    changed tid[];
-    backlog_rows tally[];
-    kept tally[];
-    wanted bigint := least(n, 1e12::bigint);
-    pin boolean;
-    size bigint;
-    bar float8;
-    above float8;
-    below float8;
-    votes float8;
-  BEGIN
-    IF (n >= 0) IS NOT TRUE THEN
-      RAISE invalid_parameter_value USING MESSAGE = 'n must be 0 or more',
-        HINT = 'It is the number of rows to return.';
-    END IF;
-    SELECT array_agg(place) FILTER (WHERE place IS NOT NULL),
-      array_agg(ROW(id, is_ranked, up, down, clock, future_votes, decay_key)::tally) FILTER (WHERE is_ranked)
-    INTO changed, backlog_rows FROM pending WHERE NOT is_stale;
-    FOREACH pin IN ARRAY ARRAY[false] LOOP
-      EXIT WHEN wanted = 0;
-      IF is_stale THEN
-        kept := NULL;
-        SELECT array_agg(best), min(points) INTO kept, bar FROM (
-          SELECT ROW(t.*)::tally AS best, now.score AS points
-          FROM (
-            SELECT * FROM unnest(kept) UNION ALL (SELECT * FROM counted_in() AS t WHERE in_scope(t))
-          ) AS t,
-            decayed(ROW(t.*)) AS now
-          ORDER BY now.score DESC, now.tiebreak DESC, t.id DESC LIMIT wanted) AS rows;
-      ELSE
-        kept := ARRAY(SELECT t FROM unnest(backlog_rows) AS t WHERE in_scope(t));
-      END IF;
-      size := 2 * wanted + 50;
-      above := 'NaN';  -- It sorts above infinity.
-      WHILE NOT is_stale LOOP
-        below := (
-          SELECT decay_key
-          FROM tally AS t
-          WHERE t.is_ranked AND in_scope(t) AND decay_key < above AND decay_key > '-Infinity'
-          ORDER BY decay_key DESC OFFSET size
-          LIMIT 1
-        );
-        SELECT array_agg(best), min(points) INTO kept, bar FROM (
-          SELECT ROW(t.*)::tally AS best, now.score AS points
-          FROM (
-            SELECT * FROM unnest(kept)
-            UNION ALL (
-              SELECT *
-              FROM tally AS t
-              WHERE t.is_ranked AND in_scope(t) AND t.ctid NOT IN (SELECT unnest(changed))
-                AND decay_key < above AND decay_key >= coalesce(below, -1e308)
-            )
-          ) AS t,
-            decayed(ROW(t.*)) AS now
-          ORDER BY now.score DESC, now.tiebreak DESC, t.id DESC LIMIT wanted) AS rows;
-        votes := 2 ^ least(greatest(coalesce(below, '-Infinity') - today + 0.001, -400), 400);
-        EXIT
-        WHEN cardinality(kept) = wanted
-          AND wilsonsql.wilson_lower(CAST(votes AS DOUBLE PRECISION), CAST(0 AS DOUBLE PRECISION)) < bar
-            * (1 - 1e-9);
-        IF below IS NULL THEN  -- The rows with no votes all tie, so the index has them in order.
-          SELECT array_agg(best), min(points) INTO kept, bar FROM (
-            SELECT ROW(t.*)::tally AS best, now.score AS points
-            FROM (
-              SELECT * FROM unnest(kept)
-              UNION ALL (
-                SELECT *
-                FROM tally AS t
-                WHERE t.is_ranked AND in_scope(t) AND t.ctid NOT IN (SELECT unnest(changed))
-                  AND decay_key = '-Infinity'
-                ORDER BY id DESC
-                LIMIT wanted
-              )
-            ) AS t,
-              decayed(ROW(t.*)) AS now
-            ORDER BY now.score DESC, now.tiebreak DESC, t.id DESC LIMIT wanted) AS rows;
-          EXIT;
-        END IF;
-        above := below;
-        size := 2 * size;
-      END LOOP;
-      RETURN QUERY SELECT * FROM unnest(kept);
-      wanted := wanted - coalesce(cardinality(kept), 0);
-    END LOOP;
   END $$;
 
   PERFORM set_config('search_path', path, true);
@@ -617,7 +517,9 @@ BEGIN
 
   -- Each item that has a backlog, as its row of the tally will be once that is folded in.
   CREATE OR REPLACE VIEW pending AS
-  SELECT *, decay_key(up, up + down, clock, future_votes) AS decay_key FROM (
+  SELECT *, up::float8 AS up_weight, down::float8 AS down_weight,
+    decay_key(up, up + down, clock, future_votes) AS decay_key
+  FROM (
     SELECT b.backlog_places, t.place, coalesce(i.id, t.id, b.id) AS id,
       CASE WHEN b.edited THEN i.id IS NOT NULL ELSE t.is_ranked IS TRUE END AS is_ranked,
       v.up, v.down, now.clock, v.future_votes
@@ -641,7 +543,8 @@ BEGIN
       SELECT
         coalesce(sum(weigh(up, at, now.clock)) FILTER (WHERE at <= now.clock), 0) AS up,
         coalesce(sum(weigh(down, at, now.clock)) FILTER (WHERE at <= now.clock), 0) AS down,
-        array_agg(ROW(at, up, down)::dated_votes ORDER BY at) FILTER (WHERE at > now.clock) AS future_votes
+        array_agg(ROW(at, up, down)::dated_votes ORDER BY at)
+          FILTER (WHERE at > now.clock) AS future_votes
       FROM (
         SELECT at, sum(up) AS up, sum(down) AS down
         FROM unnest(b.votes || t.future_votes || ROW(floor(t.clock), t.up, t.down)::dated_votes)
@@ -653,7 +556,9 @@ BEGIN
 
   -- The same for every item, counted from the application's tables.
   CREATE OR REPLACE VIEW counted AS
-  SELECT *, decay_key(up, up + down, clock, future_votes) AS decay_key FROM (
+  SELECT *, up::float8 AS up_weight, down::float8 AS down_weight,
+    decay_key(up, up + down, clock, future_votes) AS decay_key
+  FROM (
     SELECT coalesce(i.id, v.id) AS id, i.change IS NOT NULL AS is_ranked, coalesce(v.up, 0) AS up,
       coalesce(v.down, 0) AS down, date_part('epoch', now()) / 604800.0 AS clock, v.future_votes
     FROM (SELECT r.id, c.change FROM item_columns AS r, item_row(1, r.id) AS c) AS i
@@ -661,7 +566,8 @@ BEGIN
       SELECT r.comment_id AS id,
         coalesce(sum(weigh(c.up, c.at, now.clock)) FILTER (WHERE c.at <= now.clock), 0) AS up,
         coalesce(sum(weigh(c.down, c.at, now.clock)) FILTER (WHERE c.at <= now.clock), 0) AS down,
-        array_agg(ROW(c.at, c.up, c.down)::dated_votes ORDER BY c.at) FILTER (WHERE c.at > now.clock) AS future_votes
+        array_agg(ROW(c.at, c.up, c.down)::dated_votes ORDER BY c.at)
+          FILTER (WHERE c.at > now.clock) AS future_votes
       FROM vote_columns AS r, vote_row(1, r.comment_id, r.cast_at, r.value) AS c,
         (SELECT date_part('epoch', now()) / 604800.0 AS clock) AS now
       WHERE c.up <> 0 OR c.down <> 0 GROUP BY r.comment_id
@@ -701,6 +607,11 @@ BEGIN
   BEGIN ATOMIC SELECT * FROM counted WHERE is_ranked; END;
 
   -- These run with the reader's own rights, and fail unless it may read the sources.
+  CREATE OR REPLACE FUNCTION sees_everything() RETURNS boolean LANGUAGE sql STABLE
+  RETURN has_table_privilege('comments'::regclass, 'SELECT')
+    AND NOT row_security_active('comments'::regclass)
+    AND has_table_privilege('votes'::regclass, 'SELECT')
+    AND NOT row_security_active('votes'::regclass);
   CREATE OR REPLACE FUNCTION is_visible(tally.id%TYPE) RETURNS boolean LANGUAGE sql STABLE
   RETURN EXISTS (SELECT FROM item_columns AS r WHERE r.id = $1);
   CREATE OR REPLACE FUNCTION parts_to_read() RETURNS text[] LANGUAGE sql STABLE SET jit = off
@@ -721,14 +632,14 @@ BEGIN
       0 - wilsonsql.votes(down)
     FROM (
       SELECT
-        t.up::float8 * wilsonsql._fade(as_of - floor(t.clock), 1) + CASE
+        t.up_weight * wilsonsql._fade(as_of - floor(t.clock), 1) + CASE
           WHEN t.future_votes IS NULL THEN 0
           ELSE (
             SELECT sum(f.up::float8 * wilsonsql._fade(as_of - f.at, 1))
             FROM unnest(t.future_votes) AS f
           )
         END AS up,
-        t.down::float8 * wilsonsql._fade(as_of - floor(t.clock), 1) + CASE
+        t.down_weight * wilsonsql._fade(as_of - floor(t.clock), 1) + CASE
           WHEN t.future_votes IS NULL THEN 0
           ELSE (
             SELECT sum(f.down::float8 * wilsonsql._fade(as_of - f.at, 1))
@@ -745,45 +656,118 @@ BEGIN
     SELECT *, 'tally' AS part FROM tally UNION ALL
     SELECT *, 'backlog' FROM changed_items() UNION ALL
     SELECT *, 'other' FROM counted_items()
-  ) AS t, decayed(ROW(t.id, t.is_ranked, t.up, t.down, t.clock, t.future_votes, t.decay_key)) AS now
+  ) AS t, decayed(ROW(t.id, t.is_ranked, t.up, t.down, t.clock, t.future_votes, t.up_weight,
+    t.down_weight, t.decay_key)) AS now
   WHERE is_ranked AND (part <> 'tally' OR id NOT IN (SELECT * FROM changed_keys()))
     AND (id) IN (SELECT id FROM item_columns)
-    AND part = ANY ((SELECT CASE
-      WHEN has_table_privilege('comments'::regclass, 'SELECT')
-        AND NOT row_security_active('comments'::regclass)
-        AND has_table_privilege('votes'::regclass, 'SELECT')
-          AND NOT row_security_active('votes'::regclass)
-        AND why_stale() IS NULL THEN '{tally,backlog}'
-      ELSE parts_to_read() END)::text[]);
+    AND part = ANY ((SELECT CASE WHEN sees_everything() AND why_stale() IS NULL
+      THEN '{tally,backlog}' ELSE parts_to_read() END)::text[]);
 
-  CREATE OR REPLACE FUNCTION in_scope(t tally) RETURNS boolean LANGUAGE sql IMMUTABLE
-  RETURN true;
+  PERFORM set_config('search_path', home || ', pg_temp', true);
+  -- log2 of a number of favourable votes that is just too few to reach a score, if there is one.
+  CREATE OR REPLACE FUNCTION log_votes_below(bar float8)
+  RETURNS float8 LANGUAGE plpgsql IMMUTABLE AS $$
+  DECLARE
+    low float8 := -400;
+    step float8 := 256;
+  BEGIN
+    WHILE step > 0.001 LOOP
+      low := CASE WHEN best_score(2 ^ (low + step)) < bar THEN low + step ELSE low END;
+      step := step / 2;
+    END LOOP;
+    RETURN CASE WHEN best_score(2 ^ low) < bar THEN low - 0.001 END;
+  END $$;
+
+  -- A row's decay_key bounds its score.
+  -- Rows are scored in order of their bounds until none that is left could beat the nth best.
+  CREATE OR REPLACE FUNCTION best_items(n bigint) RETURNS SETOF wilsonsql_rows
+  LANGUAGE plpgsql STABLE ROWS 20 SECURITY DEFINER SET search_path FROM CURRENT
+  SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+  SET plan_cache_mode = force_generic_plan AS $$
+  DECLARE
+    today float8 := date_part('epoch', now()) / 604800.0;
+    wanted bigint := least(n, 1e12::bigint);
+    changed tid[];
+    backlog_rows tally[];
+    kept tally[];
+    size bigint;
+    bar float8;
+    above float8;
+    below float8;
+    cutoff float8;
+  BEGIN
+    IF (n >= 0) IS NOT TRUE THEN
+      RAISE invalid_parameter_value
+        USING MESSAGE = 'n must be 0 or more', HINT = 'It is the number of rows to return.';
+    ELSIF why_stale() IS NOT NULL THEN
+      RETURN QUERY SELECT t.id, now.up, now.down, now.score, now.tiebreak
+      FROM counted_in() AS t, decayed(t) AS now
+      WHERE t.is_ranked ORDER BY now.score DESC, now.tiebreak DESC, t.id DESC LIMIT n;
+      RETURN;
+    END IF;
+    SELECT array_agg(place) FILTER (WHERE place IS NOT NULL),
+      array_agg(ROW(id, is_ranked, up, down, clock, future_votes, up_weight, down_weight,
+        decay_key)::tally)
+    INTO changed, backlog_rows FROM pending;
+    kept := ARRAY(SELECT t FROM unnest(backlog_rows) AS t WHERE t.is_ranked);
+    size := 2 * wanted + 50;
+    above := 'NaN';  -- It sorts above infinity.
+    WHILE wanted > 0 LOOP
+      SELECT decay_key INTO below FROM tally AS t
+      WHERE t.is_ranked AND decay_key < above AND decay_key > '-Infinity'
+      ORDER BY decay_key DESC OFFSET size LIMIT 1;
+      below := greatest(below, cutoff);
+      WITH unchanged AS NOT MATERIALIZED (
+        SELECT * FROM tally AS t WHERE t.is_ranked AND ctid NOT IN (SELECT unnest(changed))
+      ), candidates AS (
+        SELECT * FROM unnest(kept) UNION ALL
+        SELECT * FROM unchanged WHERE decay_key < above AND decay_key >= coalesce(below, -1e308)
+        UNION ALL (  -- The rows with no votes all tie, so the index has them in order.
+          SELECT * FROM unchanged WHERE below IS NULL AND decay_key = '-Infinity'
+          ORDER BY id DESC LIMIT wanted)
+      ), leaders AS (
+        SELECT ROW(t.*)::tally AS best, now.score FROM candidates AS t, decayed(ROW(t.*)) AS now
+        ORDER BY now.score DESC, now.tiebreak DESC, t.id DESC LIMIT wanted
+      )
+      SELECT array_agg(best), min(score) INTO kept, bar FROM leaders;
+      cutoff := CASE
+        WHEN cardinality(kept) = wanted THEN today + log_votes_below(bar * (1 - 1e-9))
+      END;
+      EXIT WHEN below IS NULL OR below <= cutoff;
+      above := below;
+      size := 2 * size;
+    END LOOP;
+    RETURN QUERY SELECT t.id, now.up, now.down, now.score, now.tiebreak
+    FROM unnest(kept) AS t, decayed(t) AS now LIMIT wanted;
+  END $$;
+
+  PERFORM set_config('search_path', path, true);
+  -- The highest score that a row with so many favourable votes can have.
+  CREATE OR REPLACE FUNCTION best_score(votes float8) RETURNS float8 LANGUAGE sql IMMUTABLE
+  RETURN wilsonsql.wilson_lower(votes::float8, 0::float8);
+
   CREATE OR REPLACE FUNCTION counted_in() RETURNS SETOF tally
-  LANGUAGE sql STABLE SET row_security = off SET enable_seqscan = on SET enable_hashjoin = on SET enable_sort = on BEGIN ATOMIC
-    SELECT * FROM counted WHERE is_ranked;
+  LANGUAGE sql STABLE SET row_security = off SET enable_seqscan = on SET enable_hashjoin = on
+  BEGIN ATOMIC
+    SELECT * FROM counted;
   END;
 
   -- The best n that the reader may see. Under row security it asks for more until it has enough.
-  CREATE OR REPLACE FUNCTION visible_best(n bigint)
-  RETURNS SETOF tally LANGUAGE sql STABLE STRICT ROWS 1 BEGIN ATOMIC
+  CREATE OR REPLACE FUNCTION visible_best(n bigint) RETURNS SETOF wilsonsql_rows
+  LANGUAGE sql STABLE ROWS 1 SET jit = off BEGIN ATOMIC
+    SELECT parts_to_read();
     WITH RECURSIVE tries (asked, found, rows) AS (
-      SELECT 0::bigint, 0::bigint, NULL::tally[]
-      UNION ALL SELECT greatest(4 * asked, n), best.* FROM tries, LATERAL (
+      SELECT NULL::bigint, NULL::bigint, NULL::wilsonsql_rows[] UNION ALL
+      SELECT greatest(4 * asked, n), best.* FROM tries, LATERAL (
         SELECT count(*), array_agg(t) FILTER (WHERE is_visible(t.id))
         FROM best_items(greatest(4 * asked, n)) AS t) AS best
-      WHERE found = asked AND coalesce(cardinality(rows), 0) < n)
-    SELECT * FROM unnest((SELECT rows FROM tries ORDER BY asked DESC LIMIT 1)) LIMIT n;
+      WHERE found IS NULL OR found = asked AND coalesce(cardinality(rows), 0) < n)
+    SELECT * FROM unnest((SELECT rows FROM tries ORDER BY asked DESC NULLS LAST LIMIT 1)) LIMIT n;
   END;
-  CREATE OR REPLACE FUNCTION wilsonsql_top(n bigint)
-  RETURNS SETOF wilsonsql_rows LANGUAGE sql STABLE BEGIN ATOMIC
-    SELECT t.id, now.up, now.down, now.score, now.tiebreak FROM (
-      SELECT *
-      FROM best_items(n)
-      WHERE parts_to_read() IS NOT NULL AND NOT row_security_active('comments'::regclass)
-      UNION ALL SELECT *
-      FROM visible_best(n)
-      WHERE row_security_active('comments'::regclass) AND parts_to_read() IS NOT NULL
-    ) AS t, decayed(ROW(t.*)) AS now;
+  CREATE OR REPLACE FUNCTION wilsonsql_top(n bigint) RETURNS SETOF wilsonsql_rows
+  LANGUAGE sql STABLE BEGIN ATOMIC
+    SELECT * FROM best_items(n) WHERE sees_everything() UNION ALL
+    SELECT * FROM visible_best(n) WHERE NOT sees_everything();
   END;
 
   IF is_new THEN
@@ -812,7 +796,7 @@ BEGIN
 
   -- The declaration, and checksums by which an edit can be told.
   EXECUTE format('COMMENT ON SCHEMA %I IS %L', home, concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "checksum": "fb0af8da", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "checksum": "13e12b19", "options": {"name": '
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": "value'
     ' > 0", "down_when": "value < 0", "at": "cast_at", "key": ["id"], "half_life": "7d"}}', (
     SELECT jsonb_object_agg(name, left(encode(sha256(convert_to(concat(body, regexp_replace(bound,
@@ -827,7 +811,7 @@ END $do$;
 
 -- step: Put the triggers in place, then count the rows; reads and writes go on
 CALL wilsonsql.repair('wilsonsql_best_'
-    || left(encode(sha256(convert_to(current_schema() || 'fb0af8da', 'UTF8')), 'hex'), 12),
+    || left(encode(sha256(convert_to(current_schema() || '13e12b19', 'UTF8')), 'hex'), 12),
   only_if_stale => true, timeout => '250ms', patience => '60s');
 
 -- step: Create view best
@@ -835,18 +819,19 @@ DO $do$
 DECLARE
   is_new boolean := to_regclass('best') IS NULL;
   home text := 'wilsonsql_best_'
-    || left(encode(sha256(convert_to(current_schema() || 'fb0af8da', 'UTF8')), 'hex'), 12);
+    || left(encode(sha256(convert_to(current_schema() || '13e12b19', 'UTF8')), 'hex'), 12);
 BEGIN
   PERFORM set_config('search_path',
     concat_ws(', ', nullif(current_setting('search_path'), ''), home), true);
   CREATE OR REPLACE VIEW best WITH (security_invoker) AS
   SELECT id, up, down, score, tiebreak FROM wilsonsql_rows AS tally;
   CREATE OR REPLACE FUNCTION best_top(n bigint)
-  RETURNS SETOF best LANGUAGE sql STABLE ROWS 20 SET jit = off BEGIN ATOMIC
+  RETURNS SETOF best LANGUAGE sql STABLE ROWS 20 BEGIN ATOMIC
     SELECT id, up, down, score, tiebreak FROM wilsonsql_top(n) AS tally
     ORDER BY tally.score DESC, tally.tiebreak DESC, tally.id DESC;
   END;
-  COMMENT ON FUNCTION best_top(bigint) IS 'wilsonsql: The first n rows of a ranking, found by index. 6319b2dc';
+  COMMENT ON FUNCTION best_top(bigint)
+    IS 'wilsonsql: The first n rows of a ranking, found by index. b610dc6a';
   GRANT EXECUTE ON FUNCTION best_top(bigint) TO PUBLIC;
 
   -- A role that may read every source may read a new view, which shows it nothing more.
@@ -861,7 +846,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "6319b2dc", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "b610dc6a", "options": {"name": '
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": "value'
     ' > 0", "down_when": "value < 0", "at": "cast_at", "key": ["id"], "half_life": "7d"}}',
     pg_get_viewdef('best'::regclass)));

@@ -15,7 +15,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "21ba810c' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "64b9a563' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -33,12 +33,11 @@ DO $do$
 DECLARE
   routine record;
 BEGIN
-  -- They may be there already, and belong to another role.
   IF (SELECT count(*) FROM pg_proc WHERE pronamespace = to_regnamespace('wilsonsql')
       AND proname IN ('repair', 'status')
       AND substring(obj_description(oid, 'pg_proc'), 'Library (\d+)')::integer >= 2) >= 2
   THEN
-    RETURN;
+    RETURN;  -- They are there already, and may belong to another role.
   END IF;
   PERFORM pg_advisory_xact_lock(hashtext('wilsonsql library'));
   IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'wilsonsql') THEN
@@ -52,8 +51,7 @@ BEGIN
   DECLARE
     -- Until a ranking has its view, it goes by the name of its private schema.
     home pg_catalog.regnamespace := coalesce(to_regnamespace(substring(ranking, '^wilsonsql_\w+$')),
-      (SELECT tally_schema FROM wilsonsql.status() AS s
-       WHERE to_regclass(s.ranking) = to_regclass(repair.ranking)));
+      (SELECT tally_schema FROM wilsonsql.status(coalesce(to_regclass(repair.ranking), 0))));
     deadline timestamp with time zone := clock_timestamp() + patience::interval;
     target pg_catalog.regclass;
     fix pg_catalog.text;
@@ -61,8 +59,6 @@ BEGIN
     IF home IS NULL THEN
       RAISE '% is no ranking with a tally.', ranking USING HINT = 'See wilsonsql.status().';
     END IF;
-    EXECUTE format('SELECT %s.why_stale()', home) INTO fix;
-    IF only_if_stale AND fix IS NULL THEN RETURN; END IF;
     LOOP  -- One table to a transaction, so that no lock is held while another is awaited.
       COMMIT;
       SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
@@ -78,10 +74,11 @@ BEGIN
         PERFORM pg_sleep(0.5);
       END;
     END LOOP;
-    EXECUTE format('SELECT %s.recount()', home);
+    EXECUTE format('SELECT %1$s.recount() WHERE NOT $1 OR %1$s.why_stale() IS NOT NULL', home)
+      USING only_if_stale;
   END $$;
 
-  CREATE OR REPLACE FUNCTION wilsonsql.status()
+  CREATE OR REPLACE FUNCTION wilsonsql.status(view regclass = NULL)
   RETURNS TABLE (ranking text, state text, problem text, tally_schema regnamespace)
   LANGUAGE plpgsql STABLE SET jit = off AS $$
   DECLARE
@@ -94,7 +91,8 @@ BEGIN
           THEN NULL ELSE 'It has no valid index.' END
       FROM pg_description JOIN pg_rewrite AS r ON ev_class = objoid JOIN pg_depend ON objid = r.oid
         JOIN pg_class AS c ON c.oid = refobjid LEFT JOIN pg_index ON indrelid = c.oid AND indisvalid
-      WHERE description ^@ 'wilsonsql {' GROUP BY ev_class, description ORDER BY ev_class
+      WHERE description ^@ 'wilsonsql {' AND ev_class = coalesce(view, ev_class)
+      GROUP BY ev_class, description ORDER BY ev_class
     LOOP
       state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'missing' END;
       IF version <> 2 THEN
@@ -103,7 +101,8 @@ BEGIN
       ELSIF NOT has_schema_privilege(tally_schema, 'USAGE') THEN
         SELECT 'unchecked', 'This role may not use its schema.' INTO state, problem;
       ELSIF tally_schema IS NOT NULL THEN
-        EXECUTE format('SELECT %s.why_stale()', tally_schema) INTO problem;
+        EXECUTE format('SELECT coalesce(%1$s.why_stale(), min($1)) FROM %1$s.next_fix()',
+          tally_schema) INTO problem USING 'It lacks row security, or a trigger is amiss.'::text;
         state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'stale' END;
       END IF;
       RETURN NEXT;
@@ -252,15 +251,13 @@ BEGIN
   CREATE OR REPLACE FUNCTION fold(size bigint) RETURNS bigint LANGUAGE plpgsql
   SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off AS $$
   BEGIN
-    WITH changes AS (
-      SELECT *, is_ranked OR up <> 0 OR down <> 0 AS is_kept FROM pending LIMIT size
-    ), folded AS (
+    WITH changes AS (TABLE pending LIMIT size), folded AS (
       DELETE FROM backlog WHERE ctid = ANY (ARRAY(SELECT unnest(backlog_places) FROM changes))
-    ), emptied AS (
-      DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes WHERE NOT is_kept))
-    ), stored AS (
-      INSERT INTO tally SELECT id, is_ranked, up, down, score, tiebreak FROM changes WHERE is_kept
-      ON CONFLICT (id) DO UPDATE SET (id, is_ranked, up, down, score, tiebreak) = ROW(excluded.*)
+    ), removed AS (
+      DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes)) RETURNING 1
+    ), stored AS (  -- Counting the old rows makes them go first.
+      INSERT INTO tally SELECT id, is_ranked, up, down, score, tiebreak FROM changes
+      WHERE (SELECT count(*) FROM removed) >= 0 AND (is_ranked OR up <> 0 OR down <> 0)
     )
     SELECT count(*) INTO size FROM changes;
     RETURN size;
@@ -320,8 +317,8 @@ BEGIN
       AND tgfoid IN ('note_items'::regproc, 'note_votes'::regproc, 'note_truncate'::regproc)
       AND tgenabled::text = CASE tgtype & 1 WHEN 1 THEN 'R' ELSE 'A' END
     HAVING count(*) = 10 AND NOT EXISTS (TABLE missed_writes) AND NOT EXISTS (
-      SELECT FROM pg_class WHERE oid = ANY (source_tables()) AND (relpersistence <> 'p'
-        OR relhassubclass OR relispartition OR relrowsecurity AND lacks_row_security()));
+      SELECT FROM pg_class WHERE oid = ANY (source_tables())
+        AND (relpersistence <> 'p' OR relhassubclass OR relispartition));
     IF FOUND THEN RETURN NULL; END IF;
     RETURN (
       SELECT reason FROM missed_writes UNION ALL
@@ -329,7 +326,6 @@ BEGIN
         ELSE 'A trigger of %s was off or is missing, or a partition came or went.' END, relid)
       FROM wanted_triggers WHERE NOT is_armed
         OR CASE WHEN relpersistence = 'u' THEN pg_sequence_last_value('last_fold') IS NULL END
-      UNION ALL SELECT 'The items have row security, and it has none.' WHERE lacks_row_security()
       LIMIT 1);
   END $$;
 
@@ -356,8 +352,9 @@ BEGIN
           tgname)
       FROM pg_trigger WHERE tgfoid IN ('ignore_row'::regproc, 'fold_at_commit'::regproc)
         AND tgenabled IN ('O', 'D') UNION ALL
-      SELECT 'tally'::regclass, format('ALTER TABLE %I.tally ENABLE ROW LEVEL SECURITY',
-        current_schema()) WHERE lacks_row_security()
+      SELECT t.oid, format('ALTER TABLE %I.tally ENABLE ROW LEVEL SECURITY', current_schema())
+      FROM pg_class AS t JOIN pg_class AS items ON items.relrowsecurity AND NOT t.relrowsecurity
+      WHERE t.oid = 'tally'::regclass AND items.oid = (source_tables())[1]
     ) AS fixes (relid, fix) GROUP BY relid LIMIT 1;
   END $$;
 
@@ -483,11 +480,13 @@ BEGIN
   CREATE OR REPLACE FUNCTION counted_items() RETURNS SETOF tally
   LANGUAGE sql STABLE ROWS 1 SECURITY DEFINER SET row_security = off SET jit = off
   BEGIN ATOMIC SELECT * FROM counted WHERE is_ranked; END;
-  CREATE OR REPLACE FUNCTION lacks_row_security() RETURNS boolean LANGUAGE sql STABLE
-  RETURN (SELECT relrowsecurity FROM pg_class WHERE oid = 'comments'::regclass)
-    AND NOT (SELECT relrowsecurity FROM pg_class WHERE oid = 'tally'::regclass);
 
   -- These run with the reader's own rights, and fail unless it may read the sources.
+  CREATE OR REPLACE FUNCTION sees_everything() RETURNS boolean LANGUAGE sql STABLE
+  RETURN has_table_privilege('comments'::regclass, 'SELECT')
+    AND NOT row_security_active('comments'::regclass)
+    AND has_table_privilege('votes'::regclass, 'SELECT')
+    AND NOT row_security_active('votes'::regclass);
   CREATE OR REPLACE FUNCTION is_visible(tally.id%TYPE) RETURNS boolean LANGUAGE sql STABLE
   RETURN EXISTS (SELECT FROM item_columns AS r WHERE r.id = $1);
   CREATE OR REPLACE FUNCTION parts_to_read() RETURNS text[] LANGUAGE sql STABLE SET jit = off
@@ -496,36 +495,30 @@ BEGIN
     SELECT FROM item_columns, vote_columns WHERE false;
     SELECT CASE
       WHEN why_stale() IS NOT NULL THEN '{other}'::text[]
-      WHEN row_security_active('comments'::regclass) THEN
-        CASE
-          WHEN row_security_active('tally'::regclass) THEN '{tally,other}' ELSE '{other}'::text[]
-        END
-      ELSE '{tally,backlog}'
+      WHEN NOT row_security_active('comments'::regclass) THEN '{tally,backlog}'
+      WHEN row_security_active('tally'::regclass) THEN '{tally,other}' ELSE '{other}'
     END;
   END;
   CREATE OR REPLACE FUNCTION other_items() RETURNS SETOF tally
   LANGUAGE sql STABLE ROWS 1 SET jit = off BEGIN ATOMIC
     SELECT * FROM (
-      SELECT * FROM changed_items() WHERE 'tally' = ANY (parts_to_read()) UNION ALL
-      SELECT * FROM counted_items() WHERE 'tally' <> ALL (parts_to_read())
+      SELECT * FROM counted_items() WHERE why_stale() IS NOT NULL UNION ALL
+      SELECT * FROM changed_items() WHERE why_stale() IS NULL UNION ALL
+      SELECT * FROM tally WHERE why_stale() IS NULL AND NOT row_security_active('tally'::regclass)
+        AND id NOT IN (SELECT * FROM changed_keys())
     ) AS t WHERE NOT row_security_active('comments'::regclass) OR is_visible(id);
   END;
 
   -- The tally, with the items that have a backlog brought up to date; or else a fresh count.
   CREATE OR REPLACE VIEW wilsonsql_rows WITH (security_invoker) AS
-  SELECT t.id, up AS up, down AS down, t.score, t.tiebreak FROM (
+  SELECT t.id, t.up, t.down, t.score, t.tiebreak FROM (
     SELECT *, 'tally' AS part FROM tally UNION ALL
     SELECT *, 'backlog' FROM changed_items() UNION ALL
     SELECT *, 'other' FROM other_items()
   ) AS t
   WHERE is_ranked AND (part <> 'tally' OR id NOT IN (SELECT * FROM changed_keys()))
-    AND part = ANY ((SELECT CASE
-      WHEN has_table_privilege('comments'::regclass, 'SELECT')
-        AND NOT row_security_active('comments'::regclass)
-        AND has_table_privilege('votes'::regclass, 'SELECT')
-          AND NOT row_security_active('votes'::regclass)
-        AND why_stale() IS NULL THEN '{tally,backlog}'
-      ELSE parts_to_read() END)::text[]);
+    AND part = ANY ((SELECT CASE WHEN sees_everything() AND why_stale() IS NULL
+      THEN '{tally,backlog}' ELSE parts_to_read() END)::text[]);
 
   IF is_new THEN
     CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON backlog INITIALLY DEFERRED FOR EACH ROW
@@ -597,7 +590,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "21ba810c", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "64b9a563", "options": {"name": '
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": "value'
     ' > 0", "down_when": "value < 0", "key": ["id"]}}',
     pg_get_viewdef('best'::regclass)));

@@ -5,7 +5,7 @@
 
 -- Create view best
 CREATE VIEW `best` COMMENT
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "59891aae",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "bd70d8f5",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"]}}' AS
 WITH wilsonsql_items AS (
@@ -36,10 +36,8 @@ SELECT
   CASE
     WHEN `up` > 0 THEN CASE
       WHEN `down` > 0 THEN 1 / (1 + `down` / `up`)
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / `up` + 1 / `down`)))
-          / `up`)
-      ELSE 1 / (1 + 3.8415999999999997e0 / `up`)
+        / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / `up` + 1 / `down`))) / `up`)
+      ELSE 1 / (1 + 3.8416e0 / `up`)
     END
     ELSE 0e0
   END AS `score`,

@@ -14,7 +14,7 @@ SAVEPOINT wilsonsql;
 SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
   || 'The name best is taken by something other than this ranking (see --replace).')
 FROM sqlite_master
-WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "8f7929e0"')
+WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "b6d7ab9d"')
   -- What a ranking leaves behind when its tables are dropped is not in the way.
   AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
     SELECT 1 FROM sqlite_master
@@ -30,77 +30,63 @@ CREATE INDEX wilsonsql_best_378288_order ON `comments` (
   /* wilsonsql {"format": 2, "options": {"name": "best", "table": "comments",
     "up": "positive", "down": "negative", "key": ["id"]}} */
   CASE
-    WHEN `positive` BETWEEN 1 AND 9223372036854775807
-      AND `negative` BETWEEN 1 AND 9223372036854775807
-      THEN 1 / (1 + CAST(`negative` AS REAL) / CAST(`positive` AS REAL))
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0
-            + 1 / (1 / CAST(`positive` AS REAL) + 1 / CAST(`negative` AS REAL))))
-          / CAST(`positive` AS REAL))
     WHEN CAST(`positive` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN CASE
         WHEN CAST(`negative` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
           THEN 1 / (1 + MIN(CAST(`negative` AS REAL), 1e100) / MIN(CAST(`positive` AS REAL), 1e100))
-            / (1 + (1.9207999999999998e0
-              + 1.96e0 * SQRT(0.9603999999999999e0
-                + 1 / (1 / MIN(CAST(`positive` AS REAL), 1e100)
+            / (1 + (1.9208 + 1.96
+              * SQRT(0.9604 + 1
+                / (1 / MIN(CAST(`positive` AS REAL), 1e100)
                   + 1 / MIN(CAST(`negative` AS REAL), 1e100))))
               / MIN(CAST(`positive` AS REAL), 1e100))
-        ELSE 1 / (1 + 3.8415999999999997e0 / MIN(CAST(`positive` AS REAL), 1e100))
+        ELSE 1 / (1 + 3.8416 / MIN(CAST(`positive` AS REAL), 1e100))
       END
-    ELSE 0e0
+    ELSE 0.0
   END,
   0 - CASE
     WHEN CAST(`negative` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN MIN(CAST(`negative` AS REAL), 1e100)
-    ELSE 0e0
+    ELSE 0.0
   END,
   `id`
 );
 
 -- Create view best
 CREATE VIEW `best` AS
-/* wilsonsql {"format": 2, "ranking": "best", "generated": "8f7929e0", "tag": "d50ec2",
+/* wilsonsql {"format": 2, "ranking": "best", "generated": "b6d7ab9d", "tag": "909278",
     "options": {"name": "best", "table": "comments", "up": "positive",
-    "down": "negative", "key": ["id"]}, "stored": {"order": "307efe",
-    "view": "68c3b1"}} */
+    "down": "negative", "key": ["id"]}, "stored": {"order": "805753",
+    "view": "5d9624"}} */
 SELECT
   `id` AS `id`,
   CASE
     WHEN CAST(`positive` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN MIN(CAST(`positive` AS REAL), 1e100)
-    ELSE 0e0
+    ELSE 0.0
   END AS `up`,
   CASE
     WHEN CAST(`negative` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN MIN(CAST(`negative` AS REAL), 1e100)
-    ELSE 0e0
+    ELSE 0.0
   END AS `down`,
   CASE
-    WHEN `positive` BETWEEN 1 AND 9223372036854775807
-      AND `negative` BETWEEN 1 AND 9223372036854775807
-      THEN 1 / (1 + CAST(`negative` AS REAL) / CAST(`positive` AS REAL))
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0
-            + 1 / (1 / CAST(`positive` AS REAL) + 1 / CAST(`negative` AS REAL))))
-          / CAST(`positive` AS REAL))
     WHEN CAST(`positive` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN CASE
         WHEN CAST(`negative` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
           THEN 1 / (1 + MIN(CAST(`negative` AS REAL), 1e100) / MIN(CAST(`positive` AS REAL), 1e100))
-            / (1 + (1.9207999999999998e0
-              + 1.96e0 * SQRT(0.9603999999999999e0
-                + 1 / (1 / MIN(CAST(`positive` AS REAL), 1e100)
+            / (1 + (1.9208 + 1.96
+              * SQRT(0.9604 + 1
+                / (1 / MIN(CAST(`positive` AS REAL), 1e100)
                   + 1 / MIN(CAST(`negative` AS REAL), 1e100))))
               / MIN(CAST(`positive` AS REAL), 1e100))
-        ELSE 1 / (1 + 3.8415999999999997e0 / MIN(CAST(`positive` AS REAL), 1e100))
+        ELSE 1 / (1 + 3.8416 / MIN(CAST(`positive` AS REAL), 1e100))
       END
-    ELSE 0e0
+    ELSE 0.0
   END AS `score`,
   0 - CASE
     WHEN CAST(`negative` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN MIN(CAST(`negative` AS REAL), 1e100)
-    ELSE 0e0
+    ELSE 0.0
   END AS `tiebreak`
 FROM `comments`;
 

@@ -14,7 +14,7 @@ SAVEPOINT wilsonsql;
 SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
   || 'The name best is taken by something other than this ranking (see --replace).')
 FROM sqlite_master
-WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "9d12f700"')
+WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "a39e83a9"')
   -- What a ranking leaves behind when its tables are dropped is not in the way.
   AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
     SELECT 1 FROM sqlite_master
@@ -33,79 +33,65 @@ CREATE INDEX wilsonsql_best_378288_order ON `comments` (
   `post_id`,
   CASE WHEN `rank_hint` = 3 THEN TRUE ELSE FALSE END,
   CASE
-    WHEN `positive` BETWEEN 1 AND 9223372036854775807
-      AND `negative` BETWEEN 1 AND 9223372036854775807
-      THEN 1 / (1 + CAST(`negative` AS REAL) / CAST(`positive` AS REAL))
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0
-            + 1 / (1 / CAST(`positive` AS REAL) + 1 / CAST(`negative` AS REAL))))
-          / CAST(`positive` AS REAL))
     WHEN CAST(`positive` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN CASE
         WHEN CAST(`negative` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
           THEN 1 / (1 + MIN(CAST(`negative` AS REAL), 1e100) / MIN(CAST(`positive` AS REAL), 1e100))
-            / (1 + (1.9207999999999998e0
-              + 1.96e0 * SQRT(0.9603999999999999e0
-                + 1 / (1 / MIN(CAST(`positive` AS REAL), 1e100)
+            / (1 + (1.9208 + 1.96
+              * SQRT(0.9604 + 1
+                / (1 / MIN(CAST(`positive` AS REAL), 1e100)
                   + 1 / MIN(CAST(`negative` AS REAL), 1e100))))
               / MIN(CAST(`positive` AS REAL), 1e100))
-        ELSE 1 / (1 + 3.8415999999999997e0 / MIN(CAST(`positive` AS REAL), 1e100))
+        ELSE 1 / (1 + 3.8416 / MIN(CAST(`positive` AS REAL), 1e100))
       END
-    ELSE 0e0
+    ELSE 0.0
   END,
   0 - CASE
     WHEN CAST(`negative` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN MIN(CAST(`negative` AS REAL), 1e100)
-    ELSE 0e0
+    ELSE 0.0
   END,
   `id`
 ) WHERE `deleted` = 0;
 
 -- Create view best
 CREATE VIEW `best` AS
-/* wilsonsql {"format": 2, "ranking": "best", "generated": "9d12f700", "tag": "a1475c",
+/* wilsonsql {"format": 2, "ranking": "best", "generated": "a39e83a9", "tag": "953bed",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"], "within": ["post_id"],
-    "where": "deleted = 0", "first": "rank_hint = 3"}, "stored": {"order": "983387",
-    "view": "ebaafe"}} */
+    "where": "deleted = 0", "first": "rank_hint = 3"}, "stored": {"order": "9ad879",
+    "view": "2b2ffb"}} */
 SELECT
   `id` AS `id`,
   `post_id` AS `post_id`,
   CASE
     WHEN CAST(`positive` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN MIN(CAST(`positive` AS REAL), 1e100)
-    ELSE 0e0
+    ELSE 0.0
   END AS `up`,
   CASE
     WHEN CAST(`negative` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN MIN(CAST(`negative` AS REAL), 1e100)
-    ELSE 0e0
+    ELSE 0.0
   END AS `down`,
   CASE
-    WHEN `positive` BETWEEN 1 AND 9223372036854775807
-      AND `negative` BETWEEN 1 AND 9223372036854775807
-      THEN 1 / (1 + CAST(`negative` AS REAL) / CAST(`positive` AS REAL))
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0
-            + 1 / (1 / CAST(`positive` AS REAL) + 1 / CAST(`negative` AS REAL))))
-          / CAST(`positive` AS REAL))
     WHEN CAST(`positive` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN CASE
         WHEN CAST(`negative` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
           THEN 1 / (1 + MIN(CAST(`negative` AS REAL), 1e100) / MIN(CAST(`positive` AS REAL), 1e100))
-            / (1 + (1.9207999999999998e0
-              + 1.96e0 * SQRT(0.9603999999999999e0
-                + 1 / (1 / MIN(CAST(`positive` AS REAL), 1e100)
+            / (1 + (1.9208 + 1.96
+              * SQRT(0.9604 + 1
+                / (1 / MIN(CAST(`positive` AS REAL), 1e100)
                   + 1 / MIN(CAST(`negative` AS REAL), 1e100))))
               / MIN(CAST(`positive` AS REAL), 1e100))
-        ELSE 1 / (1 + 3.8415999999999997e0 / MIN(CAST(`positive` AS REAL), 1e100))
+        ELSE 1 / (1 + 3.8416 / MIN(CAST(`positive` AS REAL), 1e100))
       END
-    ELSE 0e0
+    ELSE 0.0
   END AS `score`,
   0 - CASE
     WHEN CAST(`negative` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
       THEN MIN(CAST(`negative` AS REAL), 1e100)
-    ELSE 0e0
+    ELSE 0.0
   END AS `tiebreak`,
   CASE WHEN `rank_hint` = 3 THEN TRUE ELSE FALSE END AS `pinned`
 FROM `comments`

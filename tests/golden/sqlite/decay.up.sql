@@ -13,7 +13,7 @@ SAVEPOINT wilsonsql;
 SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
   || 'The name best is taken by something other than this ranking (see --replace).')
 FROM sqlite_master
-WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "9c98887e"')
+WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "48b4269f"')
   -- What a ranking leaves behind when its tables are dropped is not in the way.
   AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
     SELECT 1 FROM sqlite_master
@@ -25,11 +25,11 @@ DROP VIEW IF EXISTS `best`;
 
 -- Create view best
 CREATE VIEW `best` AS
-/* wilsonsql {"format": 2, "ranking": "best", "generated": "9c98887e",
+/* wilsonsql {"format": 2, "ranking": "best", "generated": "48b4269f",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "at": "cast_at", "key": ["id"], "half_life": "7d"},
-    "stored": {"view": "7cb394"}} */
+    "stored": {"view": "e262cf"}} */
 WITH wilsonsql_items AS (
   SELECT
     `id`
@@ -76,12 +76,12 @@ WITH wilsonsql_items AS (
     CASE
       WHEN CAST(`up_votes` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
         THEN MIN(CAST(`up_votes` AS REAL), 1e100)
-      ELSE 0e0
+      ELSE 0.0
     END AS `up`,
     CASE
       WHEN CAST(`down_votes` AS REAL) BETWEEN 1e-100 AND 1.7976931348623157e308
         THEN MIN(CAST(`down_votes` AS REAL), 1e100)
-      ELSE 0e0
+      ELSE 0.0
     END AS `down`
   FROM wilsonsql_rows AS s
 )
@@ -92,12 +92,10 @@ SELECT
   CASE
     WHEN `up` > 0 THEN CASE
       WHEN `down` > 0 THEN 1 / (1 + `down` / `up`)
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / `up` + 1 / `down`)))
-          / `up`)
-      ELSE 1 / (1 + 3.8415999999999997e0 / `up`)
+        / (1 + (1.9208 + 1.96 * SQRT(0.9604 + 1 / (1 / `up` + 1 / `down`))) / `up`)
+      ELSE 1 / (1 + 3.8416 / `up`)
     END
-    ELSE 0e0
+    ELSE 0.0
   END AS `score`,
   0 - `down` AS `tiebreak`
 FROM wilsonsql_counts;

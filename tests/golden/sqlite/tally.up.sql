@@ -14,7 +14,7 @@ SAVEPOINT wilsonsql;
 SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
   || 'The name best is taken by something other than this ranking (see --replace).')
 FROM sqlite_master
-WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "5414c7fe"')
+WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "5535e988"')
   -- What a ranking leaves behind when its tables are dropped is not in the way.
   AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
     SELECT 1 FROM sqlite_master
@@ -46,12 +46,10 @@ CREATE TABLE wilsonsql_best_378288_tally (
   score REAL AS (CASE
     WHEN up > 0 THEN CASE
       WHEN down > 0 THEN 1 / (1 + down / up)
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / up + 1 / down)))
-          / up)
-      ELSE 1 / (1 + 3.8415999999999997e0 / up)
+        / (1 + (1.9208 + 1.96 * SQRT(0.9604 + 1 / (1 / up + 1 / down))) / up)
+      ELSE 1 / (1 + 3.8416 / up)
     END
-    ELSE 0e0
+    ELSE 0.0
   END) STORED,
   tiebreak REAL AS (0 - down) STORED,
   PRIMARY KEY (`id`)
@@ -240,10 +238,10 @@ ON CONFLICT (`id`) DO UPDATE SET
 
 -- Create view best
 CREATE VIEW `best` AS
-/* wilsonsql {"format": 2, "ranking": "best", "generated": "5414c7fe", "tag": "0835a6",
+/* wilsonsql {"format": 2, "ranking": "best", "generated": "5535e988", "tag": "cd2138",
     "keys": "995d9c", "options": {"name": "best", "table": "comments",
     "votes": "votes", "item": ["comment_id"], "up_when": "value > 0",
-    "down_when": "value < 0", "key": ["id"]}, "stored": {"tally": "c0e792",
+    "down_when": "value < 0", "key": ["id"]}, "stored": {"tally": "7a4301",
     "replace_candidates": "ecdde6", "order": "ec05ff", "item_insert": "7a33ba",
     "item_update": "e39ce2", "item_delete": "9097e9", "before_insert": "b9dbad",
     "before_update": "64c973", "vote_insert": "463458", "vote_update": "e34bbf",

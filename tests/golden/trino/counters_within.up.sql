@@ -11,7 +11,7 @@ SELECT IF(
 )
 FROM information_schema.views
 WHERE table_schema = CURRENT_SCHEMA AND table_name = 'best'
-  AND STRPOS(view_definition, '"generated": "38049c90"') = 0;
+  AND STRPOS(view_definition, '"generated": "cfe16c4e"') = 0;
 
 -- Create view best
 CREATE OR REPLACE VIEW "best" SECURITY INVOKER AS
@@ -47,10 +47,8 @@ SELECT
   CASE
     WHEN "up" > 0 THEN CASE
       WHEN "down" > 0 THEN 1 / (1 + "down" / "up")
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / "up" + 1 / "down")))
-          / "up")
-      ELSE 1 / (1 + 3.8415999999999997e0 / "up")
+        / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / "up" + 1 / "down"))) / "up")
+      ELSE 1 / (1 + 3.8416e0 / "up")
     END
     ELSE 0e0
   END AS "score",
@@ -58,7 +56,7 @@ SELECT
   "pinned" AS "pinned"
 FROM wilsonsql_counts
 -- Not every connector shows a view's comment, so a condition that is always true holds this.
-WHERE 'wilsonsql {"format": 2, "ranking": "best", "generated": "38049c90",
+WHERE 'wilsonsql {"format": 2, "ranking": "best", "generated": "cfe16c4e",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"], "within": ["post_id"],
     "where": "deleted = 0", "first": "rank_hint = 3"}}' <> '';

@@ -11,7 +11,7 @@ SELECT IF(
 )
 FROM information_schema.views
 WHERE table_schema = CURRENT_SCHEMA AND table_name = 'best'
-  AND STRPOS(view_definition, '"generated": "08260414"') = 0;
+  AND STRPOS(view_definition, '"generated": "182eaa05"') = 0;
 
 -- Create view best
 CREATE OR REPLACE VIEW "best" SECURITY INVOKER AS
@@ -56,17 +56,15 @@ SELECT
   CASE
     WHEN "up" > 0 THEN CASE
       WHEN "down" > 0 THEN 1 / (1 + "down" / "up")
-        / (1 + (1.9207999999999998e0
-          + 1.96e0 * SQRT(0.9603999999999999e0 + 1 / (1 / "up" + 1 / "down")))
-          / "up")
-      ELSE 1 / (1 + 3.8415999999999997e0 / "up")
+        / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / "up" + 1 / "down"))) / "up")
+      ELSE 1 / (1 + 3.8416e0 / "up")
     END
     ELSE 0e0
   END AS "score",
   0 - "down" AS "tiebreak"
 FROM wilsonsql_counts
 -- Not every connector shows a view's comment, so a condition that is always true holds this.
-WHERE 'wilsonsql {"format": 2, "ranking": "best", "generated": "08260414",
+WHERE 'wilsonsql {"format": 2, "ranking": "best", "generated": "182eaa05",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "key": ["id"]}}' <> '';

@@ -78,7 +78,7 @@ class Items:
         keys, within = pages.names(ranking.key_columns), pages.names(ranking.within_columns)
         values = list(map(str, key if isinstance(key, (tuple, list)) else [key]))
         if len(keys) > 1 and isinstance(key, str):
-            values = next(csv.pages([key], skipinitialspace=True), [])
+            values = next(csv.reader([key], skipinitialspace=True), [])
         if len(values) != len(keys) or len(parents) not in (0, len(within)):
             raise UsageError(
                 f"{ranking.view_name} has the key {', '.join(keys)}, and ranks within "

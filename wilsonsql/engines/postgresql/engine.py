@@ -109,10 +109,11 @@ class PostgreSQL(LiveEngine[PostgresLayout, "PostgresSession"]):
                 removal.drop_view(view, label, None, plain=True),
                 indexes.drop(layout.name("index"), layout.table_name()),
             ]
-        return [removal.drop_view(view, label, None), removal.sweep(label)]
+        steps = [removal.drop_view(view, label, None), removal.sweep(label)]
+        return steps + [installer.release(whole=False)] * bool(layout and layout.ranking.tallied)
 
-    def release_library(self, *, whole: bool = True) -> list[Step]:
-        return [installer.release(whole=whole)]
+    def release_library(self) -> list[Step]:
+        return [installer.release(whole=True)]
 
     def foresee(
         self, session: "PostgresSession", ranking: Ranking, model: Mapping[str, Any]

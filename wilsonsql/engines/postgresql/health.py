@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from wilsonsql.engines.postgresql import installer, plan
 from wilsonsql.engines.postgresql.inspection import PostgresRanking
 from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.engines.postgresql.objects import PostgresObject
 from wilsonsql.lifecycle.results import Problem
 from wilsonsql.syntax import shell
 
@@ -26,8 +27,8 @@ WHERE v.relnamespace = $1 AND v.relname ~ '_columns$' AND s.oid <> v.oid AND s.o
 def problems(
     session: "PostgresSession", layout: PostgresLayout, installed: PostgresRanking
 ) -> Iterator[Problem]:
-    tally = installed.tally
-    if not (tally and installed.ranking):
+    tally, view = installed.tally, installed.view
+    if not (tally and isinstance(view, PostgresObject) and installed.ranking):
         return
     if missing := installer.inspect(session, plan.functions(layout)).missing:
         yield Problem(
@@ -40,9 +41,14 @@ def problems(
             yield Problem(subject, "missing", f"GRANT SELECT ON {row.source} TO {row.owner};")
         if row.is_filtered:
             yield Problem(subject, "missing", f"ALTER ROLE {row.owner} BYPASSRLS;")
-    if not session.value("SELECT has_schema_privilege($1::oid, 'USAGE')", tally.oid):
+    state, reason = "unchecked", ""
+    if not missing and session.value("SELECT has_schema_privilege('wilsonsql', 'USAGE')"):
+        [(state, reason)] = session.rows(
+            "SELECT state, problem FROM wilsonsql.status($1::oid)", view.oid
+        )
+    if state == "unchecked":
         note = f"this role may not use {tally}, so it cannot tell whether the tally is stale"
-        installed.notes += [note] * (note not in installed.notes)
-    elif reason := session.value(f"SELECT {tally.name.sql}.why_stale()"):
+        installed.notes += [note] * (note not in installed.notes and not missing)
+    elif state == "stale":
         repair = shell.join("wilsonsql", "verify", installed.name, "--repair")
         yield Problem("the tally", "stale", repair, reason[0].lower() + reason[1:].rstrip("."))

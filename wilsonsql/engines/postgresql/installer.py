@@ -240,20 +240,14 @@ def _rebuild(session: "PostgresSession", edited: list[Function]) -> list[Step]:
     return [*steps, Step("Mark the functions as mended", (mended,), quiet=True)]
 
 
-def _removal(*, optional: bool, whole: bool) -> str:
-    names = sorted(
-        {"library_version", *(f.name for f in library.functions(library.latest()).values())}
-    )
-    tally, everything = (", ".join(map(text.literal, n)) for n in (library.TALLY_ROUTINES, names))
-    patterns = [f"proname IN ({tally})"] * optional + [f"proname IN ({everything})"] * whole
-    return text.render("uninstall", optional=optional, whole=whole, patterns=patterns, kept=_KEPT)
-
-
 def uninstall() -> Step:
-    return Step("Remove the function library", (_removal(optional=False, whole=True),))
+    names = {"library_version", *(f.name for f in library.functions(library.latest()).values())}
+    return Step("Remove the function library", (text.render("uninstall", names=sorted(names)),))
 
 
 def release(*, whole: bool) -> Step:
     """Unless `whole`, only what a migration of format 1 would not know to remove."""
     what = "the function library" if whole else "the routines that look after tallies"
-    return Step(f"Remove {what}, unless still needed", (_removal(optional=True, whole=whole),))
+    names = () if whole else library.TALLY_ROUTINES
+    statement = text.render("release_library", names=names, kept=_KEPT)
+    return Step(f"Remove {what}, unless still needed", (statement,))

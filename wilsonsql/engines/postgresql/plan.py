@@ -30,8 +30,12 @@ def wanted(layout: PostgresLayout) -> list[PostgresObject]:
     return [*parts, PostgresObject("view", layout.target)]
 
 
+def _view_definition(layout: PostgresLayout) -> str:
+    return text.render("view_definition", view=layout.target, select=layout.select())
+
+
 def _definitions(layout: PostgresLayout) -> list[str]:
-    definitions = [layout.select(), *map(layout.index, layout.index_roles)]
+    definitions = [_view_definition(layout), *map(layout.index, layout.index_roles)]
     if layout.ranking.tallied:
         definitions.append(layout.tally.schema(""))
     if layout.ranking.half_life:
@@ -256,7 +260,7 @@ class Plan:
             view=view,
             replace=self.replace,
             offline=self._is_offline,
-            definition=f"CREATE OR REPLACE VIEW {text.relation(view)} WITH (security_invoker) AS\n{layout.select()}",
+            definition=_view_definition(layout),
             schema=ranking.tallied and layout.tally.home,
             indexes=[layout.name(role) for role in layout.index_roles if self._root.kind == "p"],
             retired=removal.retired(layout.label),

@@ -214,7 +214,11 @@ class Tally:
             favourable = counts[1:] if ranking.levels else counts[:1]
         key = f"decay_key({' + '.join(favourable)}, {' + '.join(counts)}, clock, future_votes)"
         weights = {f"{count}_weight": f"{count}::float8" for count in counts}  # quicker to read
-        return weights | {"decay_key": key} | ({"ceiling": self._best("1")} if ranking.row_arguments else {})
+        return (
+            weights
+            | {"decay_key": key}
+            | ({"ceiling": self._best("1")} if ranking.row_arguments else {})
+        )
 
     def _best(self, favourable: str) -> str:
         """The highest score that a row with so many favourable votes can have."""
@@ -244,7 +248,11 @@ class Tally:
             if name not in live or name in derived:
                 shown[name] = f"t.{name}"
             else:
-                shown[name] = f"now.{name}" if decays else f"{live[name]} AS {name}"
+                shown[name] = (
+                    f"now.{name}"
+                    if decays
+                    else f"{live[name]} AS {name}".replace(f"{name} AS {name}", f"t.{name}")
+                )
         is_kept = [f"abs({count}) >= 1e-105" if decays else f"{count} <> 0" for count in counts]
         return {
             "sources": list(sources.values()),
@@ -323,7 +331,10 @@ class Tally:
 
         With no stamp it is only to be read, and leaves out a fitted function.
         """
-        procedural, bound = ["writing", "folding", "health"], ["sources", "counts", "triggers", "reading"]
+        procedural, bound = (
+            ["writing", "folding", "health"],
+            ["sources", "counts", "triggers", "reading"],
+        )
         return self._render(
             "schema",
             home=self.home,
