@@ -511,7 +511,8 @@ BEGIN
               * ((((((-0.0008027255*u + 0.000808561055)*u + 0.0111651531)*v
                 + (((0.00309864184*u + 0.00824633857)*u + 0.00131630771)*u - 0.00017333513))*v
                 + (((0.00603069155*u + 0.0179624202)*u + 0.03116617037)*u + 0.18360732401))*v
-                + (((((0.0023239552*u + 0.0151202279)*u + 0.07031310322)*u + 0.2271979346)*u
+                + (((((0.0023239552*u + 0.0151202279)*u + 0.07031310322)*u
+                  + 0.2271979346)*u
                   + 0.26842840551)*u
                   - 0.08710738575))*v
                 + (((((0.002336754*u + 0.0130773069)*u + 0.08262664502)*u + 0.2941726798)*u
@@ -523,10 +524,12 @@ BEGIN
                 + (((-0.0012741193*u + 0.0101854364)*u + 0.00160852068)*u - 0.01518699694))*v
                 + ((((0.0010265868*u - 0.00565661398)*u + 0.0205532955)*u - 0.08043225164)*u
                   + 0.19908125594))*v
-                + (((((-0.0004623219*u + 0.00632658388)*u + 0.0016373289)*u + 0.06393346212)*u
+                + (((((-0.0004623219*u + 0.00632658388)*u + 0.0016373289)*u
+                  + 0.06393346212)*u
                   + 0.28803252424)*u
                   - 0.16054508617))*v
-                + (((((-0.0007189903*u + 0.00976618961)*u - 0.0194043931)*u + 0.1922331406)*u
+                + (((((-0.0007189903*u + 0.00976618961)*u - 0.0194043931)*u
+                  + 0.1922331406)*u
                   + 0.08022200667)*u
                   + 0.85983046892))));
         ELSIF a >= 1 AND b >= 0.05 THEN
@@ -536,22 +539,26 @@ BEGIN
                 + ((6.3402671292163e-07*u + 1.728434560658e-06)*u + 2.046240521505e-06))*v
                 + (((5.4409240773968e-06*u + 2.3367128605354e-05)*u + 5.7146593689431e-05)*u
                   + 4.409923083822e-05))*v
-                + ((((2.271623062067e-05*u + 0.00012875008794038)*u + 0.00049742201509868)*u
+                + ((((2.271623062067e-05*u + 0.00012875008794038)*u
+                  + 0.00049742201509868)*u
                   + 0.0007103956719528)*u
                   + 0.000330418456192))*v
-                + (((((3.656325423114e-05*u + 0.0002319981680858)*u + 0.0015431528218897)*u
+                + (((((3.656325423114e-05*u + 0.0002319981680858)*u
+                  + 0.0015431528218897)*u
                   + 0.003376140847973)*u
                   + 0.004077212309781)*u
                   + 0.00282929288546))*v
                 + ((((0.001505546024802*u + 0.004305529481874)*u + 0.01202214488829)*u
                   + 0.0201611473112)*u
                   + 0.0166051924862))*v
-                + ((((((0.0009751942561162*u + 0.006715909714588)*u + 0.01680292934645)*u
+                + ((((((0.0009751942561162*u + 0.006715909714588)*u
+                  + 0.01680292934645)*u
                   + 0.033788048687)*u
                   + 0.0294467569125)*u
                   + 0.03395002981)*u
                   + 0.044689381855))*v
-                + ((((((((-0.000120249115371*u + 0.000771754264063)*u + 0.0073751088794)*u
+                + ((((((((-0.000120249115371*u + 0.000771754264063)*u
+                  + 0.0073751088794)*u
                   + 0.0245467007654)*u
                   + 0.0637085885214)*u
                   + 0.0920168724067)*u
@@ -570,18 +577,21 @@ BEGIN
                   + 0.00124446293188)*u
                   + 0.00169360536875)*u
                   + 0.0017066286692))*v
-                + ((((((0.000171852838804*u - 0.000261748470851)*u + 0.0003928527261)*u
+                + ((((((0.000171852838804*u - 0.000261748470851)*u
+                  + 0.0003928527261)*u
                   - 0.00029020431924)*u
                   + 0.0039092203768)*u
                   + 0.010735691707)*u
                   + 0.013662142501))*v
-                + (((((((0.000227615756627*u - 0.000939214330568)*u + 0.0018177791517)*u
+                + (((((((0.000227615756627*u - 0.000939214330568)*u
+                  + 0.0018177791517)*u
                   - 4.83273396e-05)*u
                   + 0.01656228069)*u
                   + 0.012371653668)*u
                   + 0.005669137836)*u
                   + 0.036637522811))*v
-                + ((((((((0.00021953332365*u - 0.00088111956015)*u + 0.0030678289928)*u
+                + ((((((((0.00021953332365*u - 0.00088111956015)*u
+                  + 0.0030678289928)*u
                   + 0.0037009985324)*u
                   + 0.035429853435)*u
                   + 0.045411594007)*u
@@ -594,13 +604,15 @@ BEGIN
                 + (-6.30832108e-08*u + 1.73765403e-07))*v
                 + (-1.13225133e-06))*v
                 + (9.309431603e-05*u + 6.42402924e-05))*v
-                + (((-0.0002078857479*u - 0.000110765057)*u + 0.000659530844)*u + 0.0009703227095))*v
+                + (((-0.0002078857479*u - 0.000110765057)*u + 0.000659530844)*u
+                  + 0.0009703227095))*v
                 + (((((9.193000507e-05*u + 0.000139696431)*u + 0.000164062093)*u
                   - 0.00216940717)*u
                   - 0.000419783945)*u
                   + 0.0075788531631))*v
                 + (((0.00185313757*u + 0.00172179892)*u - 0.01072589092)*u + 0.027079572779))*v
-                + (((((((-2.453147e-05*u - 9.180379e-05)*u - 7.73626e-06)*u - 0.00134441047)*u
+                + (((((((-2.453147e-05*u - 9.180379e-05)*u - 7.73626e-06)*u
+                  - 0.00134441047)*u
                   - 0.00192295476)*u
                   + 0.00580617816)*u
                   - 0.02139025033)*u
@@ -616,39 +628,47 @@ BEGIN
                   - 0.0008768052381)*u
                   - 0.002827997845)*u
                   + 0.005617207402))*v
-                + ((((0.000358995356*u - 0.002236998095)*u + 0.01193788356)*u - 0.02303469247)*u
+                + ((((0.000358995356*u - 0.002236998095)*u + 0.01193788356)*u
+                  - 0.02303469247)*u
                   + 0.023275308851))*v
-                + (((((-0.000473265327*u + 0.00247051796)*u - 0.01157871486)*u + 0.02719216143)*u
+                + (((((-0.000473265327*u + 0.00247051796)*u - 0.01157871486)*u
+                  + 0.02719216143)*u
                   - 0.051406048412)*u
                   + 0.0579809148))));
         ELSIF a >= 0.1 AND b >= 0.1 THEN
             RETURN a/(a + b*EXP(SQRT(v)
-              * ((((((((((1.4645125425e-11*u + 3.17193801793e-10)*u + 1.63381105398e-09)*u
+              * ((((((((((1.4645125425e-11*u + 3.17193801793e-10)*u
+                + 1.63381105398e-09)*u
                 + 2.29598662834e-09)*v
                 + (((4.764878818631e-09*u + 3.867657620819e-08)*u + 8.928813587242e-08)*u
                   + 6.016057093361e-08))*v
-                + (((((-2.69461768861e-09*u + 1.62424210155e-08)*u + 3.333985536278e-07)*u
+                + (((((-2.69461768861e-09*u + 1.62424210155e-08)*u
+                  + 3.333985536278e-07)*u
                   + 1.187170938611e-06)*u
                   + 1.721141792952e-06)*u
                   + 1.062438804613e-06))*v
-                + ((((((-2.47131248499e-08*u - 1.362794557091e-07)*u + 8.012856300757e-07)*u
+                + ((((((-2.47131248499e-08*u - 1.362794557091e-07)*u
+                  + 8.012856300757e-07)*u
                   + 5.697587613621e-06)*u
                   + 1.4896976343011e-05)*u
                   + 2.077258888264e-05)*u
                   + 1.218788171397e-05))*v
-                + (((((((-6.64667786806e-08*u - 8.929074072041e-07)*u - 1.211572045592e-06)*u
+                + (((((((-6.64667786806e-08*u - 8.929074072041e-07)*u
+                  - 1.211572045592e-06)*u
                   + 8.473657724088e-06)*u
                   + 4.885528971107e-05)*u
                   + 0.0001206723666077)*u
                   + 0.0001554145152307)*u
                   + 9.57605033719e-05))*v
-                + (((((((-1.448224329839e-06*u - 8.059562491517e-06)*u - 2.408892602635e-05)*u
+                + (((((((-1.448224329839e-06*u - 8.059562491517e-06)*u
+                  - 2.408892602635e-05)*u
                   - 1.99998978495e-05)*u
                   + 0.000101345587197)*u
                   + 0.0004433774321659)*u
                   + 0.000825078592502)*u
                   + 0.000600551848327))*v
-                + (((((((((3.13277340273e-07*u + 2.6681067704e-06)*u + 1.33500707249e-05)*u
+                + (((((((((3.13277340273e-07*u + 2.6681067704e-06)*u
+                  + 1.33500707249e-05)*u
                   + 3.43086188059e-05)*u
                   + 4.58651406237e-05)*u
                   + 1.1929246711e-05)*u
@@ -656,7 +676,8 @@ BEGIN
                   + 0.000741321641276)*u
                   + 0.00160306685573)*u
                   + 0.00155127461171))*v
-                + ((((((((3.0704049629e-06*u + 2.33780515381e-05)*u + 9.57994618788e-05)*u
+                + ((((((((3.0704049629e-06*u + 2.33780515381e-05)*u
+                  + 9.57994618788e-05)*u
                   + 0.000273303666206)*u
                   + 0.000532699212923)*u
                   + 0.00073301307761)*u
@@ -673,25 +694,29 @@ BEGIN
                   + 3.57747686543e-06)*u
                   + 8.51034221946e-06)*u
                   + 7.70751852039e-06))*v
-                + ((((((-4.4749463805e-08*u - 6.07817581843e-07)*u - 4.7990945876e-07)*u
+                + ((((((-4.4749463805e-08*u - 6.07817581843e-07)*u
+                  - 4.7990945876e-07)*u
                   + 8.66170168164e-06)*u
                   + 4.20078383556e-05)*u
                   + 6.72231827517e-05)*u
                   + 5.24776918581e-05))*v
-                + ((((((((8.987396167e-09*u - 1.001367546e-08)*u - 8.3701159807e-07)*u
+                + ((((((((8.987396167e-09*u - 1.001367546e-08)*u
+                  - 8.3701159807e-07)*u
                   - 7.67482643083e-06)*u
                   - 1.69226501661e-05)*u
                   + 4.8685051198e-06)*u
                   + 0.000119991418916)*u
                   + 0.000429849645806)*u
                   + 0.000494522847718))*v
-                + (((((((2.4818520115e-06*u + 6.2002929904e-06)*u + 2.4774017838e-05)*u
+                + (((((((2.4818520115e-06*u + 6.2002929904e-06)*u
+                  + 2.4774017838e-05)*u
                   - 2.2166266363e-05)*u
                   - 7.3715740721e-05)*u
                   + 9.7774590215e-05)*u
                   + 0.00068192925311)*u
                   + 0.001445859819))*v
-                + (((((((((9.97690467e-08*u + 4.85933858e-07)*u + 2.910840899e-06)*u
+                + (((((((((9.97690467e-08*u + 4.85933858e-07)*u
+                  + 2.910840899e-06)*u
                   + 3.1522352428e-05)*u
                   + 8.2684067178e-05)*u
                   + 0.00036604561626)*u
@@ -2322,37 +2347,62 @@ BEGIN
         'wilsonsql: A stored prior as rankings read it: 1 unless it is positive and finite.'),
       ('tiebreak',
         'wilsonsql: A sort key that is never NULL, so that a row comparison skips no row.'),
-      ('_ahead_merge', 'wilsonsql: The votes that are still ahead of a moment, in order of time, less those that cancel out.'),
-      ('_ahead_sum', 'wilsonsql: The weight, at some moment, of one count''s votes that a tally holds apart as dated ahead.'),
+      ('_ahead_merge',
+        'wilsonsql: The votes that are still ahead of a moment, in order of time, less those '
+        'that cancel out.'),
+      ('_ahead_sum',
+        'wilsonsql: The weight, at some moment, of one count''s votes that a tally holds apart as '
+        'dated ahead.'),
       ('_bayes_exact',
-        'wilsonsql: The Bayesian score by iteration, where a and b are the counts plus the priors.'),
+        'wilsonsql: The Bayesian score by iteration, where a and b are the counts plus the '
+        'priors.'),
       ('_beta_fraction',
-        'wilsonsql: I_x(a, b) divided by x^a y^b / B(a, b), where y = 1 - x and gap = a y - b x is at least x - y.'),
+        'wilsonsql: I_x(a, b) divided by x^a y^b / B(a, b), where y = 1 - x and gap = a y - b x '
+        'is at least x - y.'),
       ('_beta_iterate',
-        'wilsonsql: The x at which logit(I_x(a, b)) = log_odds, by a fourth-order iteration inside a bracket.'),
+        'wilsonsql: The x at which logit(I_x(a, b)) = log_odds, by a fourth-order iteration '
+        'inside a bracket.'),
       ('_beta_log_drop',
-        'wilsonsql: How far ln(x^a (1 - x)^b) lies below its peak, where logit(x) = ln(a / b) + shift.'),
+        'wilsonsql: How far ln(x^a (1 - x)^b) lies below its peak, where logit(x) = ln(a / b) + '
+        'shift.'),
       ('_beta_log_odds',
-        'wilsonsql: logit(I_x(a, b)), where logit(x) = ln(a / b) + shift, for a and b from 1e-45 to 1e60.'),
+        'wilsonsql: logit(I_x(a, b)), where logit(x) = ln(a / b) + shift, for a and b from 1e-45 '
+        'to 1e60.'),
       ('_beta_log_peak',
-        'wilsonsql: ln(x^a (1 - x)^b / B(a, b)) at its peak, x = a / (a + b), for a and b from 1e-45 to 1e60.'),
+        'wilsonsql: ln(x^a (1 - x)^b / B(a, b)) at its peak, x = a / (a + b), for a and b from '
+        '1e-45 to 1e60.'),
       ('_beta_solve',
         'wilsonsql: The x at which logit(I_x(a, b)) = log_odds, for any positive finite a and b.'),
       ('_beta_thin_tail',
-        'wilsonsql: 1 - I_x(a, b) for a tiny a, where logit(x) = ln(a / b) + shift and x <= (a + 1) / (a + b + 2).'),
+        'wilsonsql: 1 - I_x(a, b) for a tiny a, where logit(x) = ln(a / b) + shift and x <= (a + '
+        '1) / (a + b + 2).'),
       ('_check_positive',
-        'wilsonsql: The value itself if it is positive and finite; otherwise an error that names the argument.'),
-      ('_enqueue', 'wilsonsql: Leaves a trigger''s token in a setting, to say that the trigger is still to fire. Always true.'),
+        'wilsonsql: The value itself if it is positive and finite; otherwise an error that names '
+        'the argument.'),
+      ('_enqueue',
+        'wilsonsql: Leaves a trigger''s token in a setting, to say that the trigger is still to '
+        'fire. Always true.'),
       ('_fade', 'wilsonsql: The weight of a vote of some age.'),
-      ('_faded', 'wilsonsql: The sum of two weights, each as of its own time, as of the later one: old * 2^(-t / H) + new.'),
-      ('_logistic', 'wilsonsql: 1 / (1 + exp(-t)), going to 0 where PostgreSQL''s exp would raise an underflow.'),
-      ('_may_probe', 'wilsonsql: True if the current role owns a tally. Otherwise an error: its items have row security and it has'),
-      ('_may_read', 'wilsonsql: True if the current role can read all that some of a tally''s views take from their tables.'),
+      ('_faded',
+        'wilsonsql: The sum of two weights, each as of its own time, as of the later one: old * '
+        '2^(-t / H) + new.'),
+      ('_logistic',
+        'wilsonsql: 1 / (1 + exp(-t)), going to 0 where PostgreSQL''s exp would raise an '
+        'underflow.'),
+      ('_may_probe',
+        'wilsonsql: True if the current role owns a tally. Otherwise an error: its items have '
+        'row security and it has'),
+      ('_may_read',
+        'wilsonsql: True if the current role can read all that some of a tally''s views take from '
+        'their tables.'),
       ('_product_error',
-        'wilsonsql: The part of p * q that rounding drops, by Dekker''s splitting into halves of 26 bits.'),
+        'wilsonsql: The part of p * q that rounding drops, by Dekker''s splitting into halves of '
+        '26 bits.'),
       ('_stirling_error',
         'wilsonsql: ln(Gamma(a)) less Stirling''s formula, (a - 1/2) ln(a) - a + ln(2 pi)/2.'),
-      ('_subscribed', 'wilsonsql: Whether a table, or one that it is a partition of, gets its rows by logical replication.'),
+      ('_subscribed',
+        'wilsonsql: Whether a table, or one that it is a partition of, gets its rows by logical '
+        'replication.'),
       ('_was_granted',
         'wilsonsql: Whether the current role may read the ranking that shows a tally''s rows.'),
       ('bayes_score',
@@ -2360,18 +2410,24 @@ BEGIN
       ('beta_cdf', 'wilsonsql: The regularised incomplete beta function I_x(a, b).'),
       ('beta_quantile',
         'wilsonsql: The x at which the regularised incomplete beta function I_x(a, b) equals p.'),
-      ('decay', 'wilsonsql: What a value is worth after some time: value * 2^(-age / half_life).'),
+      ('decay',
+        'wilsonsql: What a value is worth after some time: value * 2^(-age / half_life).'),
       ('wilson_lower', 'wilsonsql: Lower bound of the Wilson score interval.'),
-      ('bayes_mean', 'wilsonsql: Mean of the beta posterior: the average, after the prior''s imagined votes are added.'),
+      ('bayes_mean',
+        'wilsonsql: Mean of the beta posterior: the average, after the prior''s imagined votes '
+        'are added.'),
       ('stars_lower',
-        'wilsonsql: Lower bound on the mean star rating, after one imagined rating at each level.'),
+        'wilsonsql: Lower bound on the mean star rating, after one imagined rating at each '
+        'level.'),
       ('wilson_upper', 'wilsonsql: Upper bound of the Wilson score interval.'),
       ('difference', 'wilsonsql: Up votes minus down votes.'),
       ('average', 'wilsonsql: The share of votes that are up.'),
       ('wald_lower', 'wilsonsql: Lower bound of the Wald (normal approximation) interval.'),
       ('shopify',
         'wilsonsql: Mean of the Beta(up + 1, down + 1) posterior, less 1.65 standard deviations.'),
-      ('slices', 'wilsonsql: Slices of 8 percentage points, highest first, then ascending by percent squared times votes.'),
+      ('slices',
+        'wilsonsql: Slices of 8 percentage points, highest first, then ascending by percent '
+        'squared times votes.'),
       ('hot',
         'wilsonsql: Net votes on a log scale plus age: ten times the votes is worth 12.5 hours.'),
       ('controversy', 'wilsonsql: Many votes, evenly split.'),

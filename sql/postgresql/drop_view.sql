@@ -3,29 +3,30 @@
 DO $do$
 DECLARE
   {{ locks.settings() }}
-{% if not plain %}
+{% if not index %}
   part record;
 {% endif %}
 BEGIN
 {% if offline %}
   IF to_regclass({{ lookup(view) }}) IS NOT NULL
-    AND starts_with(obj_description(to_regclass({{ lookup(view) }}), 'pg_class'), 'wilsonsql {') IS NOT TRUE
+    AND obj_description(to_regclass({{ lookup(view) }}), 'pg_class') ^@ 'wilsonsql {' IS NOT TRUE
   THEN
     RAISE '% is not a ranking.', {{ lookup(view) }} USING HINT = 'wilsonsql drops only what it made.';
   END IF;
-{% endif %}
-{% if offline and not plain %}
+  {% if not index %}
   {{ retire.parts(view, retired) }}
   {% include "postgresql/require_column_unused.sql" %}
-{% endif %}
-{% for statement in comments %}
+  {% endif %}
+{% else %}
+  {% for statement in comments %}
   {{ statement | indent }};
-{% endfor %}
-{% for name in tops %}
+  {% endfor %}
+  {% for name in tops %}
   DROP FUNCTION IF EXISTS {{ relation(name) }};
-{% endfor %}
-{% if not plain %}
+  {% endfor %}
+{% endif %}
+{% if not index %}
   {{ retire.top(view, top_mark) }}
 {% endif %}
-  {{ locks.retrying("DROP VIEW IF EXISTS " ~ relation(view)) }}
+  {{ locks.retrying("DROP VIEW IF EXISTS " ~ relation(view) ~ (";\nDROP INDEX IF EXISTS " ~ relation(index) if index else "")) }}
 END $do$;

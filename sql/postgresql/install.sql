@@ -26,7 +26,7 @@ BEGIN
   FOR routine IN
     SELECT oid::regprocedure AS name, description FROM pg_proc JOIN (VALUES
 {% for name, description in descriptions.items() %}
-      ('{{ name }}', {{ description }}){{ "," if not loop.last }}
+      ('{{ name }}',{{ " " if name | length + description | length < 84 else "\n        " }}{{ long_literal(description) | indent(8) }}){{ "," if not loop.last }}
 {% endfor %}
     ) AS ours (proname, description) USING (proname) WHERE pronamespace = 'wilsonsql'::regnamespace
   LOOP

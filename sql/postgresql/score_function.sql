@@ -5,7 +5,7 @@ BEGIN
   {{ definition | indent }};
 {% else %}
   -- A fit that another machine made may differ in its last bits, and an index may hold those.
-  IF to_regprocedure({{ lookup(name, arguments) }}) IS NULL THEN
+  IF to_regprocedure({{ lookup(name, "(float8, float8, float8, float8)") }}) IS NULL THEN
     {{ definition | indent(4) }};
   END IF;
 {% endif %}

@@ -9,7 +9,7 @@ DECLARE
 BEGIN
 {% set retired = "left_over" %}
 {% include "postgresql/require_column_unused.sql" %}
-  -- First whatever is on the application's tables, one table to a transaction.
+  -- First whatever is on the application's tables{{ ", one table to a transaction" if commits }}.
   FOR part IN
     SELECT oid::regclass AS name, relkind, string_agg(command, '; ' ORDER BY turn) AS commands
     FROM (
@@ -30,7 +30,9 @@ BEGIN
   LOOP
     {{ locks.clear_of_autovacuum("IF part.relkind <> 'm' THEN\n    EXECUTE format('LOCK %s IN SHARE UPDATE EXCLUSIVE MODE', part.name);\n  END IF") | indent }}
     {{ locks.retrying("EXECUTE part.commands") | indent }}
+{% if commits %}
     COMMIT;
+{% endif %}
   END LOOP;
 
   -- Then our own objects, the newest first. One that another still needs waits for a later pass.

@@ -69,7 +69,7 @@ BEGIN
     FROM pg_class AS t LEFT JOIN pg_attribute ON attrelid = t.oid AND NOT attisdropped,
       aclexplode(coalesce(attacl, relacl, acldefault('r', relowner)))
     WHERE is_new AND t.oid = {{ lookup(sources[0]) }}::regclass AND privilege_type = 'SELECT'
-{% if apart %}
+{% if view.schema != sources[0].schema %}
       AND has_schema_privilege(grantee, relnamespace, 'USAGE')
 {% endif %}
 {% for source in sources[1:] %}

@@ -45,7 +45,7 @@ def create_edited(db, ranking, edit, within=""):
 
 
 def change_a_coefficient(sql):
-    return re.sub(r"\.(\d{9,}e(?!308))", r".1\1", sql, count=1)
+    return re.sub(r"\.(\d{9,}+(?!e308))", r".1\1", sql, count=1)
 
 
 @each_kind

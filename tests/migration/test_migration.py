@@ -162,7 +162,8 @@ def test_a_name_stays_text_in_a_python_file(tmp_path):
     module = {}
     exec(path.read_text(), module)
     assert path.parent == tmp_path
-    assert any(f"CREATE OR REPLACE VIEW {name}" in sql for sql in module["UP"])
+    escaped = "U&" + name.replace("\\", "\\\\").replace("\n", "\\000a")
+    assert any(f"CREATE OR REPLACE VIEW {escaped}" in sql for sql in module["UP"])
 
 
 def test_readers_and_writers_wait_only_briefly_behind_a_migration(db, url, psql, tmp_path):

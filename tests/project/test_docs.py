@@ -143,7 +143,7 @@ def test_the_forum(db, url, reader, monkeypatch):
         assert [comment.id for comment in models["first_page"](session, 1)] == [4, 2, 1, 6, 3]
         assert len(models["first_page"](session, 2)) == 20
     plan = str(db.execute(f"EXPLAIN {sent[-1][0]}", sent[-1][1]).fetchall())
-    assert re.search("Index.* using wilsonsql_", plan) and "Sort" not in plan, plan
+    assert re.search("Merge Append.*Index Scan using tally_post_id", plan), plan
 
 
 MANAGE = """

@@ -205,7 +205,7 @@ def test_a_fresh_fit_agrees_with_the_committed_one(db, tmp_path):
     subprocess.run(
         [sys.executable, "-m", "wilsonsql.scores.beta", tmp_path], check=True, cwd=SQL.parents[1]
     )
-    fresh = (tmp_path / "postgresql" / "bayes_score.sql").read_text(encoding="utf-8")
+    fresh = (tmp_path / "postgresql" / "library" / "bayes_score.sql").read_text(encoding="utf-8")
     assert (tmp_path / "formulas" / "bayes_score.sql").read_text().startswith("-- The Bayesian")
     committed = (SQL / "bayes_score.sql").read_text(encoding="utf-8")
     assert fresh.partition("-- Rational")[0] == committed.partition("-- Rational")[0]

@@ -105,7 +105,7 @@ class Planner:
     ) -> RankingOp | None:
         """What makes the ranking after the `others` have run, if anything is to be done."""
         engine, session = self.engine, self.session
-        previous = old and _as_it_is(old)
+        previous = _as_it_is(old) if old else None
         original = record.original_steps(".py") if old and record else []
         if not _is_unsettled(new, others):
             wanted = engine.layout(*checks.resolve(session, new))
@@ -126,7 +126,7 @@ class Planner:
                     new.name,
                 )
                 return None
-        return RankingOp(old and old.ranking, new, migration.up, migration.down, migration.stamp)
+        return RankingOp(old.ranking if old else None, new, *migration)
 
     def is_in_the_way(self, ranking: Ranking, others: Changes) -> bool:
         """Whether the revision changes or rebuilds something that the ranking is written for."""

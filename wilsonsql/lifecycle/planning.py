@@ -155,7 +155,8 @@ def migration(
         new, old, previous = session.planning(consult, options)
     else:
         new = dataclasses.replace(offline_layout(engine, ranking), tables=known)
-        old = previous and previous.ranking and offline_layout(engine, previous.ranking, previous)
+        earlier = previous.ranking if previous else None
+        old = offline_layout(engine, earlier, previous) if earlier else None
     if replace and not old:
         raise UsageError(
             f"--replace must know the ranking {ranking.view_name} as it is now, to be reversible.",

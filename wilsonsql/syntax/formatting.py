@@ -127,7 +127,9 @@ def _lay_out(pieces: Sequence[_Piece], column: int, margin: int, width: int) -> 
         text += "\n" + " " * (margin + 2) + _lay_out(group.inside, margin + 2, margin + 2, width)
         text += group.closer and f"\n{' ' * margin}{group.closer.lstrip()}"
     else:
-        text += _lay_out(group.inside, column + len(text), margin, width - 1) + group.closer
+        tail = 0 if any(piece.inside for piece in after) else len("".join(map(str, after)))
+        room = width - 1 - min(tail, _SHORT)
+        text += _lay_out(group.inside, column + len(text), margin, room) + group.closer
     if after and any(piece.inside for piece in after):
         return text + after[0].space + _lay_out(after, _end(text, column) + 1, margin, width)
     return text + "".join(map(str, after))

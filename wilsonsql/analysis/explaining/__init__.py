@@ -1,12 +1,11 @@
 """`explain`: why an item stands where it does in an installed ranking."""
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wilsonsql.analysis.explaining.reasons import reason
 from wilsonsql.analysis.explaining.standings import Items, Standing
-from wilsonsql.engines.postgresql import ENGINE, inspection
+from wilsonsql.engines.postgresql import ENGINE
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle import checks, commands, planning, refusals
 from wilsonsql.lifecycle.engine import Database
@@ -39,7 +38,6 @@ def explain(
         if not (found.view and found.ranking):
             raise refusals.no_view(found.name)
         layout = ENGINE.layout(*checks.resolve(session, found.ranking), found.stamp)
-        layout = dataclasses.replace(layout, kept=inspection.scorer_of(found))
         ranked = Items(session, ENGINE.pages(session, layout))
         parents = [within] if isinstance(within, str) else within
         wanted = [key] if other is None else [key, other]

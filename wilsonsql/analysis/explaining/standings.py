@@ -1,6 +1,8 @@
 """Reads an item's standing from an installed ranking, and what would change it."""
 
+import bisect
 import csv
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +18,7 @@ from wilsonsql.engines.postgresql.pages import PostgresPages
 from wilsonsql.engines.postgresql.session import PostgresSession
 from wilsonsql.errors import DatabaseError, UsageError
 from wilsonsql.options import Role
-from wilsonsql.scores import sources
-from wilsonsql.syntax.expressions import call, column, fill
+from wilsonsql.syntax.expressions import call, fill
 
 _PROBES = 200
 
@@ -115,7 +116,11 @@ class Items:
         """A query for one item's clean counts, its own arguments, and its numbers of votes."""
         layout, ranking, votes = self.pages.layout, self.ranking, self.ranking.vote_rows
         match = self._match([*map(layout.quote, self.identity)])
-        own = dict(ranking.row_arguments if not ranking.prior_table else {})
+        given = {
+            n: layout.epoch(a, "table") if n == "at" else a
+            for n, a in ranking.row_arguments.items()
+        }
+        own = {} if ranking.prior_table else given
         if not votes:
             counts = ranking.source.counts(lambda n: call("votes", n), lambda n: call("amount", n))
             own |= {n: fill("CAST(x AS float8)", x=call("votes", x)) for n, x in counts.items()}
@@ -128,7 +133,7 @@ class Items:
                 for c in (ranking.prior_table_key_columns, ranking.prior_key_columns)
             )
             rows = f"{layout.table('prior_table')} WHERE ({theirs}) = (SELECT {ours} {item})"
-            parts.append(_select(layout, ranking.row_arguments, rows))
+            parts.append(_select(layout, given, rows))
         if votes and ranking.method.name != "stars":
             up, down = self.pages.names(["up", "down"])
             parts.append(
@@ -170,17 +175,9 @@ class Items:
     def _require_sight(self, role: Role) -> None:
         if not self._has_sight(role):
             raise DatabaseError(
-                f"This explanation needs rows of {self.ranking.tables[role]} that this role cannot read.",
+                f"The explanation needs rows of {self.ranking.tables[role]} that are hidden.",
                 "Connect as a role that can read them all.",
             )
-
-    def _score(self, counts: Sequence[exp.Expr]) -> exp.Expr:
-        """The ranking's own score of other counts."""
-        inputs = [("", count) for count in counts]
-        of_stars = self.ranking.method.name == "stars"
-        source = sources.Stars(inputs, as_shares=False) if of_stars else sources.UpDown(inputs)
-        own = {name: column(name) for name in self.ranking.row_arguments}
-        return self.pages.layout.scored(source, own)["score"]
 
     @property
     def _z(self) -> float:
@@ -209,6 +206,16 @@ class Items:
             return low, high
         return reference.wilson_lower(up, down, self._z), reference.wilson_upper(up, down, self._z)
 
+    def _stored(self, identity: Identity) -> dict[str, float | None]:
+        row = self.session.value(f"SELECT to_jsonb(item) FROM {self._row}", *identity)
+        return {name: value and float(value) for name, value in row.items()}
+
+    def _inputs(self, identity: Identity) -> tuple[dict[str, float], dict[str, Any]]:
+        """An item's counts, and the arguments of its score."""
+        stored = self._stored(identity)
+        arguments = {name: stored.get(name, a) for name, a in self.ranking.arguments.items()}
+        return {name: stored[name] or 0.0 for name in self._counts}, arguments
+
     def standing(self, identity: Identity) -> Standing:
         pages, ranking = self.pages, self.ranking
         order, parents = pages.names(ranking.order), pages.names(ranking.within_columns)
@@ -222,9 +229,8 @@ class Items:
         not_behind = f"{_tuple('v', order)} >= {_tuple('me', order)}"
         rows = self.session.rows(
             f"""SELECT me.{score} AS score, me.{tiebreak}::text AS tiebreak, rank, size,
-                       {f"me.{order[0]}" if ranking.first else "false"} AS pinned, detail.*
+                       {f"me.{order[0]}" if ranking.first else "false"} AS pinned
                 FROM {self._in_view()} AS me,
-                  (SELECT to_jsonb(item) AS stored FROM {self._row}) AS detail,
                   LATERAL (SELECT count(*) FILTER (WHERE {not_behind}) AS rank, count(*) AS size
                            FROM {pages.layout.view} AS v WHERE true{siblings}) AS place""",
             *identity,
@@ -232,16 +238,9 @@ class Items:
         if not rows:
             raise DatabaseError("The item was removed just now.", "Check the key.")
         me: Any = rows[0]
-        counts = {name: float(me.stored[name]) for name in self._counts}
-        given = (
-            me.stored.get(name, value)
-            for name, value in ranking.arguments.items()
-            if name.startswith("prior_")
-        )
-        prior = [reference.prior(value and float(value)) for value in given]
-        undecayed = {
-            n.removesuffix("_rows"): v for n, v in me.stored.items() if n.endswith("_rows")
-        }
+        (counts, arguments), stored = self._inputs(identity), self._stored(identity)
+        prior = [reference.prior(a) for name, a in arguments.items() if name.startswith("prior_")]
+        undecayed = {n[:-5]: int(v or 0) for n, v in stored.items() if n.endswith("_rows")}
         return Standing(
             ",".join(str(named[name]) for name in ranking.key_columns),
             within,
@@ -257,25 +256,27 @@ class Items:
         )
 
     def upvotes(self, chaser: Identity, leader: Identity) -> int | None:
-        """Searches with the installed score. A tie in score goes as the rest of the order says."""
-        row, names, size = self._row, self._counts, len(chaser)
-        favoured = "up" if "up" in names else names[-1]
-        counts = [fill("n + extra", n=column(n)) if n == favoured else column(n) for n in names]
-        order = self.pages.names(self.ranking.order)[bool(self.ranking.first) :]
-        query = f"""
-            SELECT min(trial.extra) FROM
-              (SELECT extra, {self.pages.layout.sql(self._score(counts))} AS score
-               FROM {row}, unnest(${2 * size + 1}::bigint[]) AS extra) AS trial,
-              {self._in_view()} AS me, {self._in_view(size + 1)} AS rival
-            WHERE (trial.score, {", ".join(f"me.{name}" for name in order[1:])})
-                  > {_tuple("rival", order)}"""
+        """Searches with the reference. A tie in score goes as the rest of the order says."""
+        rest = self.pages.names(self.ranking.order[self.ranking.order.index("tiebreak") :])
+        wins_ties = self.session.value(
+            f"SELECT {_tuple('me', rest)} > {_tuple('rival', rest)} "
+            f"FROM {self._in_view()} AS me, {self._in_view(len(chaser) + 1)} AS rival",
+            *chaser,
+            *leader,
+        )
+        (counts, arguments), (rivals, theirs) = self._inputs(chaser), self._inputs(leader)
+        favoured, score = "up" if "up" in counts else [*counts][-1], self.ranking.method.reference
+        bar = score(*rivals.values(), **theirs)
+
+        def suffices(extra: int) -> bool:
+            mine = score(*(counts | {favoured: counts[favoured] + extra}).values(), **arguments)
+            return bool(mine > bar or (mine == bar and wins_ties))
+
         # Each small number is tried, since a few scores fall again as upvotes are added.
-        probes = [*range(1, _PROBES), *(round(_PROBES * 1.2**n) for n in range(161))]
-        while least := self.session.value(query, *chaser, *leader, probes):
-            below = max((n for n in probes if n < least), default=least - 1)
-            if least - below == 1:
-                return int(least)
-            probes = [*range(below, least, (least - below) // _PROBES + 1), least]
+        probes = [0, *range(1, _PROBES), *(round(_PROBES * 1.2**n) for n in range(161))]
+        for below, least in itertools.pairwise(probes):
+            if suffices(least):
+                return below + 1 + bisect.bisect_left(range(below + 1, least), True, key=suffices)
         return None
 
 

@@ -1,20 +1,17 @@
 """PostgreSQL's answers to what the commands ask of an engine."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from wilsonsql.declaration.ranking import Ranking
-from wilsonsql.declaration.stamp import Stamp
+from wilsonsql.declaration.stamp import FORMAT, Stamp
 from wilsonsql.declaration.tables import Table
 from wilsonsql.engines.postgresql import (
     dependants,
-    fitting,
     health,
-    indexes,
     installer,
-    objects,
     plan,
     preflight,
     privileges,
@@ -24,12 +21,11 @@ from wilsonsql.engines.postgresql import (
     trial_run,
     verify,
 )
-from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.engines.postgresql.change import Change
+from wilsonsql.engines.postgresql.layout import PostgresLayout as Layout
 from wilsonsql.engines.postgresql.pages import PostgresPages
 from wilsonsql.engines.postgresql.tables import PostgresTable
-from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle import planning
-from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.engine import Database, LiveEngine
 from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.objects import DbObject
@@ -38,39 +34,22 @@ from wilsonsql.lifecycle.steps import Locks, Step
 from wilsonsql.options import Role
 from wilsonsql.syntax.names import Name
 
-if TYPE_CHECKING:
-    from wilsonsql.engines.postgresql.session import PostgresSession
 
-_SIZE = """
-SELECT pg_size_pretty(coalesce((SELECT sum(pg_table_size(relid)) FROM pg_partition_tree($1::oid)),
-                               pg_table_size($1::oid)))
-"""
+class PostgreSQL(LiveEngine[Layout, Any]):
+    """Its sessions are `PostgresSession`s, and what those find are `PostgresRanking`s."""
 
-
-class PostgreSQL(LiveEngine[PostgresLayout, "PostgresSession"]):
-    can: ClassVar[Mapping[Feature, str]] = {
-        Feature.SCRIPT: "yes",
-        Feature.CONNECT: "yes",
-        Feature.INSTALL: "yes",
-        Feature.MIGRATION: "yes",
-        Feature.VOTES: "triggers",
-        Feature.DECAY: "yes",
-        Feature.PRIOR_TABLE: "yes",
-        Feature.COLUMN: "yes",
-    }
+    can: ClassVar[Mapping[Feature, str]] = dict.fromkeys(Feature, "yes")
     client = "psql -v ON_ERROR_STOP=1 -f FILE    (each step by itself, outside a transaction)"
     drivers = ("psycopg",)
-    layout_class = PostgresLayout
+    layout_class = Layout
     follows_schema = True
 
-    def connect(self, db: Database, *, writing: bool) -> AbstractContextManager["PostgresSession"]:
+    def connect(self, db: Database, *, writing: bool) -> AbstractContextManager[Any]:
         from wilsonsql.engines.postgresql import session
 
         return session.connect(db)
 
-    # Scripts
-
-    def summary(self, layout: PostgresLayout) -> list[str]:
+    def summary(self, layout: Layout) -> list[str]:
         return summary.of(layout)
 
     def heading(self, step: Step) -> str:
@@ -85,217 +64,104 @@ class PostgreSQL(LiveEngine[PostgresLayout, "PostgresSession"]):
         ]
 
     def create_offline(
-        self, layout: PostgresLayout, *, replace: bool, previous: Stamp | None
+        self, layout: Layout, *, replace: bool, previous: Stamp | None
     ) -> list[Step]:
-        table = layout.sources.get("table")
-        offline = layout.offline
-        if table and table.kind == "p":  # its partitions are named with their schemas
-            offline = dataclasses.replace(
-                offline, tables={} if layout.ranking.tallied else layout.tables
-            )
+        table, root = layout.sources.get("table"), None
         if layout.ranking.tallied:
-            offline.tally.require_free_names()
-        renews = replace and layout.has_own_scorer and plan.is_of_format_1(previous)
-        root = table.root if table and table.kind == "p" else None
-        return plan.Plan(offline, root, replace, renews_function=renews).steps(
-            [installer.carry(plan.functions(offline))]
-        )
+            layout.offline.tally.require_free_names()
+        elif table and table.kind == "p":
+            root = table.root
+        layout = layout if root else layout.offline  # partitions are named with their schemas
+        renews = replace and layout.has_own_scorer and not (previous and previous.format == FORMAT)
+        library = installer.carry(plan.functions(layout))
+        return plan.Plan(layout, root, replace, renews_function=renews).steps([library])
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
-        layout = previous and previous.ranking and self.layout(previous.ranking, like=previous)
-        label = previous.label if previous else str(view)
-        if layout and list(layout.checksums) == ["index"]:
-            return [
-                removal.drop_view(view, label, None, plain=True),
-                indexes.drop(layout.name("index"), layout.table_name()),
-            ]
-        steps = [removal.drop_view(view, label, None), removal.sweep(label)]
-        return steps + [installer.release(whole=False)] * bool(layout and layout.ranking.tallied)
+        if not (previous and previous.ranking):
+            return removal.drop_offline(view, str(view), None)
+        layout = self.layout(previous.ranking, like=previous)
+        index = layout.name("index") if list(layout.checksums) == ["index"] else None
+        routines = [installer.release(whole=False)] * layout.ranking.tallied
+        return removal.drop_offline(view, layout.label, index) + routines
 
     def release_library(self) -> list[Step]:
         return [installer.release(whole=True)]
 
     def foresee(
-        self, session: "PostgresSession", ranking: Ranking, model: Mapping[str, Any]
+        self, session: Any, ranking: Ranking, model: Mapping[str, Any]
     ) -> dict[Role, Table]:
         if table := session.table(ranking.table_name):
             return {"table": table}
         is_partitioned = model.get("postgresql_partition_by")
         return {"table": PostgresTable(ranking.table_name, (), kind="p")} if is_partitioned else {}
 
-    # The function library
+    def install(self, session: Any, options: RunOptions) -> list[Step]:
+        return installer.renew(session, options, whole=True) if session else installer.everything()
 
-    def install(self, session: "PostgresSession | None", options: RunOptions) -> list[Step]:
-        return (
-            installer.renew(session, options, whole=True)
-            if session
-            else installer.install_offline()
-        )
+    def uninstall(self, session: Any) -> list[Step]:
+        return installer.remove(session) if session else [installer.uninstall()]
 
-    def uninstall(self, session: "PostgresSession | None") -> list[Step]:
-        if session:
-            installed = installer.inspect(session)
-            if not installed.oids:
-                return []
-            if installed.as_extension:
-                raise DatabaseError(
-                    "The library is an extension here.", "Run: DROP EXTENSION wilsonsql;"
-                )
-            dependants.require_library_unused(session, installed.oids)
-        return [installer.uninstall()]
-
-    def library(self, session: "PostgresSession") -> tuple[int | None, list[Problem]]:
+    def library(self, session: Any) -> tuple[int | None, list[Problem]]:
         installed = installer.inspect(session)
         return installed.version, installed.problems
 
-    def upgrade_library(self, session: "PostgresSession", options: RunOptions) -> list[Step]:
+    def upgrade_library(self, session: Any, options: RunOptions) -> list[Step]:
         return installer.renew(session, options, whole=False)
 
-    # Installed rankings
-
-    def objects(self, layout: PostgresLayout) -> list[DbObject]:
+    def objects(self, layout: Layout) -> list[DbObject]:
         return list(plan.wanted(layout))
 
-    def generated(self, layout: PostgresLayout) -> str:
+    def generated(self, layout: Layout) -> str:
         return plan.generated(layout)
 
-    def declared(self, session: "PostgresSession", installed: Any) -> PostgresLayout:
-        return self.layout(installed.stamp.ranking, like=installed.stamp)
+    def declared(self, session: Any, installed: Any) -> Layout:
+        return self.layout(installed.declared, like=installed.stamp)
 
-    def check(
-        self,
-        session: "PostgresSession",
-        layout: PostgresLayout,
-        installed: Any,
-        options: RunOptions,
-    ) -> None:
+    def _is_same(self, session: Any, layout: Layout, installed: Any) -> bool:
+        is_whole = installed.view and installed.ranking
+        return bool(is_whole and planning.if_same(self, session, installed, layout))
+
+    def check(self, session: Any, layout: Layout, installed: Any, options: RunOptions) -> None:
         preflight.check(session, layout, installed, options)
-        if layout.ranking.tallied and not options.dry_run:
-            privileges.require_schema_creation(session)
-        new, old = trial_run.columns(session, layout, options), installed.columns
-        if new and old and not self._is_same(session, layout, installed) and old != new[: len(old)]:
-            dependants.require_unused(
-                session, [installed.view], installed, "The new options change the view's columns. "
-            )
+        new, old = trial_run.columns(session, layout, options), [*map(tuple, installed.columns)]
+        if new and old != new[: len(old)] and not self._is_same(session, layout, installed):
+            why = "The new options change the view's columns. "
+            dependants.require_unused(session, [installed.view], installed, why)
 
-    def _is_same(self, session: "PostgresSession", layout: PostgresLayout, installed: Any) -> bool:
-        return bool(
-            installed.view
-            and installed.ranking
-            and planning.if_same(self, session, installed, layout)
-        )
+    def fit(self, session: Any, layout: Layout, installed: Any, *, sound: bool) -> Layout:
+        is_same = self._is_same(session, layout, installed)
+        return Change(session, installed).fit(layout, is_same=is_same)
 
-    def fit(
-        self, session: "PostgresSession", layout: PostgresLayout, installed: Any, *, sound: bool
-    ) -> PostgresLayout:
-        return fitting.fit(
-            session, layout, installed, is_same=self._is_same(session, layout, installed)
-        )
+    def steps(self, session: Any, layout: Layout, diff: Any, options: RunOptions) -> list[Step]:
+        return Change(session, diff.installed).steps(layout, options)
 
-    def steps(
-        self, session: "PostgresSession", layout: PostgresLayout, diff: Diff, options: RunOptions
-    ) -> list[Step]:
-        installed: Any = diff.installed
-        table = layout.sources["table"]
-        rebuilt = tuple(layout.name(role).name for role in layout.index_roles)
-        left_over = [
-            part
-            for part in installed.parts
-            if part not in layout.kept.values()
-            and not (part.checksum == objects.TOP and layout.ranking.half_life)
-            and not (part.kind == "index" and part.name.name.startswith(rebuilt))
-        ]
-        dependants.require_unused(session, left_over, installed)
-        if layout.ranking.tallied and "tally" not in layout.kept:
-            options.report(summary.backup_note(layout))
-        kept = layout.kept.get("function")
-        steps = plan.Plan(
-            layout,
-            table.root,
-            bool(installed.view),
-            left_over,
-            renews_function=bool(kept)
-            and plan.is_of_format_1(installed.stamp if installed.view else kept and kept.stamp),
-            adopts=bool(installed.view and not installed.stamp),
-            table_size=session.value(_SIZE, table.oid) if "column" in layout.checksums else None,
-        ).steps(installer.ensure(session, plan.functions(layout), options))
-        return list(_under_settings(session, layout.settings, steps))
-
-    def drop(self, session: "PostgresSession", installed: Any, options: RunOptions) -> list[Step]:
-        view, parts = installed.view, installed.parts
-        if not options.dry_run:
-            for owned in filter(None, [view and view.name, *(part.table for part in parts)]):
-                privileges.require_owner(session, owned)
+    def drop(self, session: Any, installed: Any, options: RunOptions) -> list[Step]:
+        for each in () if options.dry_run else installed.objects:
+            if each.table or each.kind == "view":
+                privileges.require_owner(session, each.table or each.name)
         dependants.require_unused(session, installed.objects, installed)
-        label = (
-            installed.stamp.label
-            if installed.stamp and installed.stamp.label
-            else str(installed.name)
-        )
-        first = Step(
-            "Mark what is to go",
-            tuple(removal.retiring(parts, label)),
-            commit_point=True,
-            quiet=True,
-        )
-        return [
-            removal.drop_view(view.name, label, parts) if view else first,
-            *removal.drop_parts(parts, label),
-        ]
+        return removal.drop(installed)
 
-    def problems(
-        self, session: "PostgresSession", layout: PostgresLayout, installed: Any
-    ) -> Iterable[Problem]:
+    def problems(self, session: Any, layout: Layout, installed: Any) -> Iterable[Problem]:
         return health.problems(session, layout, installed)
 
     def repair(
-        self,
-        session: "PostgresSession",
-        layout: PostgresLayout,
-        installed: Any,
-        options: RunOptions,
+        self, session: Any, layout: Layout, installed: Any, options: RunOptions
     ) -> list[Step]:
         for table in () if options.dry_run else layout.sources.values():
             privileges.require_owner(session, table.name)
             preflight.require_countable(session, table)
-        layout = dataclasses.replace(
-            layout, schema=installed.view.name.schema, kept={"tally": installed.tally}
-        )
-        return [plan.fill(layout, only_if_stale=False)]
+        schema, kept = installed.view.name.schema, {"tally": installed.tally}
+        return [
+            plan.fill(dataclasses.replace(layout, schema=schema, kept=kept), only_if_stale=False)
+        ]
 
-    def pages(self, session: "PostgresSession", layout: PostgresLayout) -> PostgresPages:
+    def pages(self, session: Any, layout: Layout) -> PostgresPages:
         return PostgresPages.of(session, layout)
 
-    def faults(
-        self, session: "PostgresSession", layout: PostgresLayout, installed: Any
-    ) -> Iterable[str]:
+    def faults(self, session: Any, layout: Layout, installed: Any) -> Iterable[str]:
         pages, tally = self.pages(session, layout), installed.tally
         if layout.ranking.half_life:
             return verify.top_faults(session, pages)
-        if not tally:
-            return verify.index_faults(session, pages, str(layout.ranking.table_name))
-        return verify.index_faults(
-            session, pages, str(tally.name) + ".tally" * (tally.kind == "schema")
-        )
-
-
-def _under_settings(
-    session: "PostgresSession", settings: Mapping[str, str], steps: list[Step]
-) -> Iterator[Step]:
-    """The steps, under the time zone and date style that gave the ranking's literals their meaning."""
-    now = {
-        name: session.value(f"SHOW {name}")
-        for name in ("TimeZone", "DateStyle")
-        if name in settings
-    }
-    if now == settings:
-        yield from steps
-        return
-    change, restore = (
-        tuple(f"SET {name} = {text.literal(values[name])}" for name in now)
-        for values in (settings, now)
-    )
-    undo = Step("Restore the session's settings", restore, transactional=False, quiet=True)
-    yield Step("Read dates as the ranking did", change, transactional=False, undo=undo, quiet=True)
-    yield from steps
-    yield undo
+        table = f"{tally.name}{'.tally' * (tally.kind == 'schema')}" if tally else None
+        return verify.index_faults(session, pages, table or str(layout.ranking.table_name))

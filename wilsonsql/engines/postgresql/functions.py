@@ -134,7 +134,7 @@ def _result(score: Score, votes: dict[str, Count], time: str) -> tuple[str, exp.
             for n, c in votes.items()
         )
         return formulas.load(score.function)[0], call(score.function, *doubles, exp.column("z"))
-    values = {"z": _Z}
+    values: dict[str, exp.Expr] = {"z": _Z}
     if time:
         zoned = "created_at AT TIME ZONE 'UTC'" if time == _TIMES[0] else "created_at"
         values["seconds"] = counts.seconds(fill(zoned))
@@ -194,7 +194,7 @@ def next_migration(wanted: Iterable[Function]) -> str:
     parts = [
         f"-- Version {version} of the wilsonsql function library.",
         *(f"-- {function.description}\n{function.sql};" for function in changed),
-        installer.marking(list(everything), version) + ";",
+        installer.statement([], list(everything), version) + ";",
         installer.version_statement(version, keep=False) + ";",
     ]
     return "\n\n".join(parts) + "\n"

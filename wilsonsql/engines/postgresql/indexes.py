@@ -19,7 +19,8 @@ def build(name: str, table: Partition, definition: str) -> list[Step]:
         Step(
             f"Build index {index} on {leaf}; reads and writes go on",
             (
-                f"CREATE INDEX CONCURRENTLY IF NOT EXISTS {text.quote(index.name)} ON {text.relation(leaf)} {definition}",
+                f"CREATE INDEX CONCURRENTLY IF NOT EXISTS {text.quote(index.name)}"
+                f" ON {text.relation(leaf)} {definition}",
             ),
             transactional=False,
             undo=drop(index, leaf),
@@ -52,7 +53,8 @@ def _attach(name: str, table: Partition, root: Partition, definition: str) -> It
     if table.kind != "p":
         return
     index = _index(name, table, root)
-    yield f"CREATE INDEX IF NOT EXISTS {text.quote(index.name)} ON ONLY {text.relation(table.name)} {definition}"
+    only = f"ON ONLY {text.relation(table.name)}"
+    yield f"CREATE INDEX IF NOT EXISTS {text.quote(index.name)} {only} {definition}"
     for partition in table.partitions:
         yield from _attach(name, partition, root, definition)
         child = _index(name, partition, root)

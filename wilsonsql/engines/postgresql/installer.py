@@ -1,14 +1,14 @@
 """The steps that install, renew and remove the function library."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from wilsonsql.engines.postgresql import library, privileges, text
+from wilsonsql.engines.postgresql import dependants, library, privileges, text
 from wilsonsql.engines.postgresql.library import Function
 from wilsonsql.errors import DatabaseError
-from wilsonsql.lifecycle.results import Problem, RunOptions
+from wilsonsql.lifecycle.results import Problem, RunOptions, State
 from wilsonsql.lifecycle.steps import Step
 
 if TYPE_CHECKING:
@@ -17,32 +17,6 @@ if TYPE_CHECKING:
 _KEPT = text.literal("wilsonsql: The library's version. It stays until it is uninstalled.")
 _RESTORED = "wilsonsql: Restored after an edit. Its indexes are still to be rebuilt."
 
-_FUNCTIONS = """
-SELECT proname || '(' || oidvectortypes(proargtypes) || ')' AS signature, oid, prosrc AS text,
-       substr(pg_get_function_sqlbody(oid), 8) AS bound,
-       coalesce(obj_description(oid, 'pg_proc'), '') AS comment
-FROM pg_proc WHERE pronamespace = to_regnamespace('wilsonsql')
-"""
-
-# The indexes that call some functions, even by way of others. PostgreSQL records no dependency
-# between functions whose bodies are text.
-_INDEXES = """
-WITH RECURSIVE callers AS (
-  SELECT oid, proname FROM pg_proc
-  WHERE oid IN (SELECT to_regprocedure('wilsonsql.' || f) FROM unnest($1::text[]) AS f)
-  UNION
-  SELECT p.oid, p.proname FROM callers AS c JOIN pg_proc AS p
-    ON strpos(p.prosrc, 'wilsonsql.' || c.proname || '(') > 0
-      OR p.oid IN (SELECT objid FROM pg_depend WHERE refobjid = c.oid AND classid = refclassid)
-)
-SELECT DISTINCT objid::regclass::text AS name,
-       NOT indisvalid AND relname ~ '_cc(new|old)[0-9]*$' AS abandoned
-FROM pg_depend JOIN pg_class AS c ON c.oid = objid JOIN pg_index ON indexrelid = objid
-WHERE classid = 'pg_class'::regclass AND relkind = 'i' AND refclassid = 'pg_proc'::regclass
-  AND refobjid IN (SELECT oid FROM callers)
-ORDER BY abandoned DESC, name
-"""
-
 
 @dataclass(frozen=True)
 class InstalledLibrary:
@@ -50,36 +24,38 @@ class InstalledLibrary:
     version: int
     #: Whether all of it was installed, and not just what some rankings call.
     is_whole: bool
-    missing: list[Function]
-    out_of_date: list[Function]
-    edited: list[Function]
+    #: The latest version from which it has any function.
+    newest: int
+    #: Of each function that should be there.
+    states: Mapping[Function, State | None]
     oids: list[int]
     as_extension: bool
-    #: The latest version from which it has any function.
-    newest_mark: int
+
+    def having(self, *states: State) -> list[Function]:
+        return [function for function, state in self.states.items() if state in states]
 
     @property
     def problems(self) -> list[Problem]:
         fix = "wilsonsql install" if self.is_whole else "wilsonsql upgrade"
-        damage: Any = (("missing", self.missing), ("edited", self.edited))
         found = [
-            Problem(f"function wilsonsql.{f.signature}", s, fix) for s, fs in damage for f in fs
+            Problem(f"function wilsonsql.{function.signature}", state, fix)
+            for function, state in self.states.items()
+            if state in ("missing", "edited")
         ]
         # A migration renews only what its ranking calls. The rest gives the same results as ever.
-        is_behind = self.version < library.latest() if self.is_whole else bool(self.out_of_date)
-        if is_behind and not (self.is_whole and self.newest_mark >= library.latest()):
+        newest = max(self.version, self.newest)
+        if newest < library.latest() if self.is_whole else self.having("out of date"):
             found.append(Problem("the function library", "out of date", "wilsonsql upgrade"))
         return found
 
 
 def inspect(session: "PostgresSession", only: Sequence[Function] | None = None) -> InstalledLibrary:
     """With `only`, those are the functions that should be there, and no other is looked at."""
-    found = {row.signature: row for row in session.rows(_FUNCTIONS)}
+    found = {row.signature: row for row in session.query("library")}
     whole, latest = found.get("library_version()"), library.latest()
-    marked = (re.search(r"Library (\d+)\.$", row.comment) for row in found.values())
-    versions = [int(match[1]) for match in marked if match]
+    newest = max((_version(row.comment) for row in found.values()), default=0)
     ours = {s: row for s, row in found.items() if s in library.functions(latest) or row is whole}
-    version = int(whole.text.split()[-1]) if whole else max(versions, default=latest * bool(ours))
+    version = int(whole.text.split()[-1]) if whole else newest or latest * bool(ours)
     if whole and version > latest:
         raise DatabaseError(
             f"The database has version {version} of the function library, and this wilsonsql "
@@ -89,29 +65,29 @@ def inspect(session: "PostgresSession", only: Sequence[Function] | None = None) 
     if only is None:
         names = {signature.partition("(")[0] for signature in ours}
         only = library.named(names | {f.name for f in library.functions(version).values() if whole})
-    state = {f: _state(session, f, found.get(f.signature)) for f in only}
-    return InstalledLibrary(
-        version,
-        bool(whole),
-        *([f for f in only if state[f] == s] for s in ("missing", "out of date", "edited")),
-        [row.oid for row in ours.values()],
-        session.value("SELECT count(*) > 0 FROM pg_extension WHERE extname = 'wilsonsql'"),
-        max(versions, default=0),
+    states = {f: _state(session, f, found.get(f.signature)) for f in only}
+    as_extension = session.value(
+        "SELECT count(*) > 0 FROM pg_extension WHERE extname = 'wilsonsql'"
     )
+    oids = [row.oid for row in ours.values()]
+    return InstalledLibrary(version, bool(whole), newest, states, oids, as_extension)
 
 
-def _state(session: "PostgresSession", function: Function, row: Any) -> str:
+def _version(comment: str) -> int:
+    return int(match[1]) if (match := re.search(r"Library (\d{1,9})\.$", comment)) else 0
+
+
+def _state(session: "PostgresSession", function: Function, row: Any) -> State | None:
     if not row:
         return "missing"
     if row.comment == _RESTORED:
         return "edited"
-    marked = re.search(r"Library (\d+)\.$", row.comment)
-    if marked and int(marked[1]) > library.latest():
-        return "sound"  # a later release's ranking brought it, and its results are the same
+    if _version(row.comment) > library.latest():
+        return None  # a later release's ranking brought it, and its results are the same
     for version in range(library.latest(), 0, -1):
         released = library.functions(version).get(function.signature)
         if released and _is_body(session, released, row):
-            return "sound" if released.sql == function.sql else "out of date"
+            return None if released.sql == function.sql else "out of date"
     return "edited"
 
 
@@ -130,21 +106,17 @@ def _is_body(session: "PostgresSession", function: Function, row: Any) -> bool:
     return True
 
 
-def _render(
-    functions: Sequence[Function], version: int, marked: Sequence[Function], guard: bool
+def statement(
+    functions: Sequence[Function], marked: Sequence[Function], version: int, guard: bool = False
 ) -> str:
-    def comment(function: Function) -> str:
-        # The way down of a migration of format 1 gives DROP FUNCTION whatever has the usual mark.
-        is_procedure = "PROCEDURE" in function.sql[:30]
-        return text.literal(f"wilsonsql{' procedure' * is_procedure}: {function.description}")
-
-    descriptions = {function.name: comment(function) for function in marked}
+    """It makes some functions, and gives some their comments and grants."""
+    # The way down of a migration of format 1 gives DROP FUNCTION whatever has the usual mark.
+    descriptions = {
+        f.name: f"wilsonsql{' procedure' * ('PROCEDURE' in f.sql[:30])}: {f.description}"
+        for f in marked
+    }
     values = {"functions": functions, "descriptions": descriptions, "version": version}
     return text.render("install", **values, unless_present=guard)
-
-
-def marking(functions: Sequence[Function], version: int) -> str:
-    return _render([], version, functions, guard=False)
 
 
 def version_statement(version: int, *, keep: bool) -> str:
@@ -156,10 +128,8 @@ def carry(functions: Sequence[Function], *, guard: bool = True, undo: bool = Fal
     """With `guard` it does nothing to a database that has them."""
     names = sorted({function.name for function in functions if not function.name.startswith("_")})
     what = f"the functions {', '.join(names)}" if 0 < len(names) < 7 else "the function library"
-    statement = _render(functions, library.latest(), functions, guard)
-    return Step(
-        f"Install {what} in schema wilsonsql", (statement,), undo=uninstall() if undo else None
-    )
+    sql = statement(functions, functions, library.latest(), guard)
+    return Step(f"Install {what} in schema wilsonsql", (sql,), undo=uninstall() if undo else None)
 
 
 def ensure(
@@ -167,48 +137,42 @@ def ensure(
 ) -> list[Step]:
     """Steps that give a database the functions that a ranking calls."""
     installed = inspect(session, functions)
-    if installed.edited:
+    for function in installed.having("edited"):
         raise DatabaseError(
-            f"The library's function wilsonsql.{installed.edited[0].signature} has been edited.",
+            f"The library's function wilsonsql.{function.signature} has been edited.",
             "`wilsonsql install` restores it.",
         )
-    needed = bool(installed.missing or installed.out_of_date)
+    needed = bool(installed.having("missing", "out of date"))
     _require_rights(session, installed, options, changing=needed)
     return [carry(functions, guard=False, undo=not installed.version)] if needed else []
 
 
 def renew(session: "PostgresSession", options: RunOptions, *, whole: bool) -> list[Step]:
-    """Steps that bring up to date what a database has of the library or, with `whole`, all of it."""
-    everything = list(library.functions(library.latest()).values())
-    installed = inspect(session)
-    keep = (
-        whole
-        and not installed.as_extension
-        and not session.value(
-            f"SELECT obj_description(to_regproc('wilsonsql.library_version'), 'pg_proc') = {_KEPT}"
-        )
-    )
+    """Steps that bring up to date what a database has of the library or, with `whole`, all."""
+    installed, latest = inspect(session), library.latest()
+    comment = "obj_description(to_regproc('wilsonsql.library_version'), 'pg_proc')"
+    keep = whole and not (installed.as_extension or session.value(f"SELECT {comment} = {_KEPT}"))
     if whole or installed.is_whole:
-        installed = inspect(session, everything)
-    names = {f.name for f in installed.missing + installed.out_of_date + installed.edited}
-    statements = list(carry(library.named(names), guard=False).statements) if names else []
-    statements += [
-        f"COMMENT ON ROUTINE wilsonsql.{f.signature} IS '{_RESTORED}'" for f in installed.edited
-    ]
-    if keep or (installed.is_whole and installed.version < library.latest()):
-        statements.append(version_statement(library.latest(), keep=keep))
+        installed = inspect(session, list(library.functions(latest).values()))
+    edited = installed.having("edited")
+    due = library.named(f.name for f in installed.having("missing", "out of date", "edited"))
+    statements = [statement(due, due, latest)] if due else []
+    statements += [f"COMMENT ON ROUTINE wilsonsql.{f.signature} IS '{_RESTORED}'" for f in edited]
+    if keep or (installed.is_whole and installed.version < latest):
+        statements.append(version_statement(latest, keep=keep))
     if not statements:
         return []
     _require_rights(session, installed, options, changing=True)
-    verb = "Mend" if installed.edited else "Upgrade" if installed.version else "Install"
+    verb = "Mend" if edited else "Upgrade" if installed.version else "Install"
     step = Step(f"{verb} the function library in schema wilsonsql", (*statements,))
-    return [step, *_rebuild(session, installed.edited)]
+    return [step, *_rebuild(session, edited)]
 
 
-def install_offline() -> list[Step]:
-    everything = carry(list(library.functions(library.latest()).values()))
+def everything() -> list[Step]:
+    """For any database."""
+    functions = carry(list(library.functions(library.latest()).values()))
     version = version_statement(library.latest(), keep=True)
-    return [everything, Step("Record the library's version", (version,))]
+    return [functions, Step("Record the library's version", (version,))]
 
 
 def _require_rights(
@@ -220,7 +184,7 @@ def _require_rights(
             "Install the files of `wilsonsql extension`, then: ALTER EXTENSION wilsonsql UPDATE;",
         )
     if not options.dry_run:
-        replaced = [f.signature for f in installed.out_of_date + installed.edited]
+        replaced = [f.signature for f in installed.having("out of date", "edited")]
         privileges.require_library(session, replaced, create=changing)
 
 
@@ -232,12 +196,22 @@ def _rebuild(session: "PostgresSession", edited: list[Function]) -> list[Step]:
     if not edited:
         return []
     steps = []
-    for name, abandoned in session.rows(_INDEXES, [function.signature for function in edited]):
+    for name, abandoned in session.query(
+        "indexes_calling", [function.signature for function in edited]
+    ):
         verb, command = ("Drop", "DROP") if abandoned else ("Rebuild", "REINDEX")
-        statement = f"{command} INDEX CONCURRENTLY {name}"
-        steps.append(Step(f"{verb} index {name}", (statement,), transactional=False))
-    mended = marking(edited, library.latest())
+        sql = f"{command} INDEX CONCURRENTLY {name}"
+        steps.append(Step(f"{verb} index {name}", (sql,), transactional=False))
+    mended = statement([], edited, library.latest())
     return [*steps, Step("Mark the functions as mended", (mended,), quiet=True)]
+
+
+def remove(session: "PostgresSession") -> list[Step]:
+    installed = inspect(session)
+    if installed.as_extension:
+        raise DatabaseError("The library is an extension here.", "Run: DROP EXTENSION wilsonsql;")
+    dependants.require_library_unused(session, installed.oids)
+    return [uninstall()] if installed.oids else []
 
 
 def uninstall() -> Step:
@@ -249,5 +223,5 @@ def release(*, whole: bool) -> Step:
     """Unless `whole`, only what a migration of format 1 would not know to remove."""
     what = "the function library" if whole else "the routines that look after tallies"
     names = () if whole else library.TALLY_ROUTINES
-    statement = text.render("release_library", names=names, kept=_KEPT)
-    return Step(f"Remove {what}, unless still needed", (statement,))
+    sql = text.render("release_library", names=names, kept=_KEPT)
+    return Step(f"Remove {what}, unless still needed", (sql,))

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from wilsonsql.declaration.layout import Layout
-from wilsonsql.declaration.stamp import digest
+from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.declaration.stamp import Stamp, digest
 from wilsonsql.engines.postgresql import objects, text
-from wilsonsql.engines.postgresql.objects import TALLY_SCORER, PostgresObject
+from wilsonsql.engines.postgresql.objects import PostgresObject
 from wilsonsql.engines.postgresql.tables import PostgresTable
 from wilsonsql.options import Role
 from wilsonsql.scores import beta
@@ -65,6 +66,11 @@ class PostgresLayout(Layout):
     def pin(self, condition: exp.Expr) -> exp.Expr:
         return exp.paren(fill("first IS TRUE", first=condition))
 
+    @classmethod
+    def of(cls, ranking: Ranking, like: Stamp | None = None) -> "PostgresLayout":
+        like = like or Stamp()
+        return cls(ranking, dialects.find(dialects.POSTGRESQL), {}, like.label, like.generation)
+
     @property
     def sources(self) -> dict[Role, PostgresTable]:
         return {r: table for r, table in self.tables.items() if isinstance(table, PostgresTable)}
@@ -96,8 +102,8 @@ class PostgresLayout(Layout):
 
     @property
     def scorer(self) -> Name | None:
-        if self.has_own_scorer and self.ranking.tallied and "function" not in self.kept:
-            return Name(TALLY_SCORER)  # in the tally's schema
+        if self.has_own_scorer and self.ranking.tallied:
+            return Name(objects.TALLY_SCORER)
         return self.name("function") if self.has_own_scorer else None
 
     def scorer_definition(self) -> str:

@@ -2,12 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.stamp import Stamp, digest
-from wilsonsql.lifecycle.objects import DbObject
-from wilsonsql.lifecycle.results import State
+from wilsonsql.lifecycle.objects import DbObject, InstalledRanking
 from wilsonsql.syntax.names import Name
 
 #: How each of our names ends: a hash of the ranking's label and one of the object's definition,
@@ -19,7 +20,6 @@ TOP_MARK = "wilsonsql: The first n rows of a ranking, found by index. "
 TOP = "top"
 #: The function in a tally's schema that scores its counts, if the library's does not.
 TALLY_SCORER = "score_of"
-SCORER_ARGUMENTS = "(float8, float8, float8, float8)"
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class PostgresObject(DbObject):
     attnum: int = 0
     stamp: Stamp | None = field(default=None, compare=False)
     is_partitioned: bool = False
-    #: For a tally: what is missing from it or edited in it.
-    damage: Mapping[str, State] = field(default_factory=dict, compare=False)
+    #: What its comment has after the stamp: for a view its query, and otherwise checksums.
+    stored: str = ""
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -42,6 +42,34 @@ class PostgresObject(DbObject):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name if self.kind == 'schema' else Name(self.name.name)}"
+
+
+@dataclass
+class PostgresRanking(InstalledRanking):
+    objects: list[PostgresObject] = field(default_factory=list)  # type: ignore[assignment]
+    #: Of the table that it ranks, or 0 if that is gone.
+    table_oid: int = 0
+    label_hash: str = ""
+    #: The relations that its view reads, and the tally that is among them.
+    reads: Sequence[int] = ()
+    tally: PostgresObject | None = None
+    #: Its view's columns, each with the oid of its type.
+    columns: Sequence[Sequence[Any]] = ()
+    #: The labels of other rankings of the table.
+    other_labels: set[str] = field(default_factory=set)
+
+    @property
+    def view(self) -> PostgresObject | None:
+        return next((each for each in self.objects if each.kind == "view"), None)
+
+    @property
+    def parts(self) -> list[PostgresObject]:
+        return [each for each in self.objects if each.kind != "view"]
+
+    @property
+    def declared(self) -> Ranking | None:
+        """Under the names that its tables and columns had when it was made."""
+        return self.stamp.ranking if self.stamp else None
 
 
 def part_name(label: str, checksum: str) -> str:

@@ -24,7 +24,7 @@ def order(ranking: Ranking) -> dict[str, Pieces]:
 
     Constants stay in the SQL: as bound parameters they would keep a query from matching the index.
     """
-    layout = _Holed(ranking, dialects.find(dialects.POSTGRESQL))
+    layout = _Holed.of(ranking)
     if ranking.tallied or layout.has_own_scorer:
         raise UsageError(
             f"The score of {ranking.name} comes from a tally or a function of its own, not from "

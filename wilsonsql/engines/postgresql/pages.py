@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from wilsonsql.engines.postgresql import inspection, objects
+from wilsonsql.engines.postgresql import objects
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle.pages import Cursor, Pages
@@ -13,17 +13,6 @@ from wilsonsql.syntax.names import Name, spell
 
 if TYPE_CHECKING:
     from wilsonsql.engines.postgresql.session import PostgresSession
-
-_VIEW = """
-SELECT attrelid, array_agg(attname::text ORDER BY attnum) FROM pg_attribute
-WHERE attrelid = to_regclass($1) GROUP BY attrelid
-"""
-
-_SCORER = """
-SELECT proname, nspname FROM pg_rewrite AS r JOIN pg_depend ON objid = r.oid AND classid = r.tableoid
-  JOIN pg_proc AS p ON p.oid = refobjid JOIN pg_namespace AS n ON n.oid = pronamespace
-WHERE ev_class = $1 AND proname ~ $2
-"""
 
 
 @dataclass(frozen=True)
@@ -38,20 +27,16 @@ class PostgresPages(Pages):
     @classmethod
     def of(cls, session: "PostgresSession", layout: PostgresLayout) -> "PostgresPages":
         view = layout.ranking.view_name
-        oid, columns = next(iter(session.execute(_VIEW, view.sql)), (0, []))
+        [(oid, columns)] = session.query("view_columns", view.sql) or [(0, [])]
         if len(columns) < len(layout.columns):
-            raise DatabaseError(
-                f"The view {view} has been edited.", "`wilsonsql status` says how to mend it."
-            )
-        for name, schema in (
-            session.rows(_SCORER, oid, objects.NAME) if layout.has_own_scorer else ()
-        ):
-            scorer = objects.PostgresObject("function", Name(name, schema))
+            raise DatabaseError(f"The view {view} has been edited.", "See `wilsonsql status`.")
+        if layout.has_own_scorer and (found := session.query("scorer", oid, objects.NAME)):
+            scorer = objects.PostgresObject("function", Name(*found[0]))
             layout = dataclasses.replace(layout, kept={"function": scorer})
-        top = layout.ranking.half_life and inspection.top_function(session, oid)
-        return cls(
-            layout, columns, Name(top.name, None if top.is_visible else top.schema) if top else None
-        )
+        if layout.ranking.half_life:
+            for top in session.query("top_function", oid, objects.TOP_MARK, True):
+                return cls(layout, columns, Name(top.name, None if top.is_visible else top.schema))
+        return cls(layout, columns)
 
     def actual(self, columns: Sequence[str]) -> list[str]:
         actual = dict(zip(self.layout.columns, self.columns, strict=False))

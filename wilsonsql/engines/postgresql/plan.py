@@ -8,8 +8,9 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from wilsonsql.declaration.stamp import FORMAT, PREFIX, Stamp, digest
+from wilsonsql.declaration.stamp import PREFIX, Stamp, digest
 from wilsonsql.engines.postgresql import indexes, library, objects, removal, text
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.engines.postgresql.objects import PostgresObject
@@ -20,14 +21,14 @@ from wilsonsql.syntax.names import Name, spell
 _KINDS = {"column index": "index", "tally": "schema", objects.TOP: "function"}
 
 
+def part(layout: PostgresLayout, role: str) -> PostgresObject:
+    kind, checksum = _KINDS.get(role, role), layout.checksums.get(role, role)
+    return PostgresObject(kind, layout.name(role), table=layout.table_name(), checksum=checksum)
+
+
 def wanted(layout: PostgresLayout) -> list[PostgresObject]:
-    """The ranking's objects. A function has no SQL here, as it takes seconds to fit one."""
-    roles = {**layout.checksums, **({objects.TOP: objects.TOP} if layout.ranking.half_life else {})}
-    parts = (
-        PostgresObject(_KINDS.get(role, role), layout.name(role), checksum=c)
-        for role, c in roles.items()
-    )
-    return [*parts, PostgresObject("view", layout.target)]
+    roles = [*layout.checksums, *[objects.TOP] * bool(layout.ranking.half_life)]
+    return [*(part(layout, role) for role in roles), PostgresObject("view", layout.target)]
 
 
 def _view_definition(layout: PostgresLayout) -> str:
@@ -68,7 +69,7 @@ class Plan:
     renews_function: bool = False
     #: Whether a view without a stamp is the ranking's.
     adopts: bool = False
-    table_size: str | None = None
+    table_size: str = ""
 
     @property
     def _is_offline(self) -> bool:
@@ -83,91 +84,74 @@ class Plan:
         return generated(self.layout)
 
     @cached_property
-    def _left_over(self) -> list[PostgresObject]:
-        """Under the names that they have at the end: a column gives up its name to the new one."""
-        layout, parts = self.layout, list(self.left_over or ())
-        for n, part in enumerate(parts if "column" in layout.checksums else ()):
-            if (part.kind, part.name, part.table) == (
-                "column",
-                layout.name("column"),
-                self._root.name,
-            ):
-                aside = objects.part_name(layout.label, layout.checksums["column"])
-                parts[n] = dataclasses.replace(part, name=Name(aside))
-        return parts
+    def _aside(self) -> str:
+        """The name to which a column that is replaced is moved."""
+        return objects.part_name(self.layout.label, self.layout.checksums.get("column", ""))
 
-    def _stamp(self, role: str | None = None) -> Stamp:
+    @cached_property
+    def _left_over(self) -> list[PostgresObject]:
+        """Under the names that they have at the end."""
+        new = part(self.layout, "column")
+        return [
+            dataclasses.replace(each, name=Name(self._aside))
+            if (each.name, each.table) == (new.name, new.table)
+            else each
+            for each in self.left_over or ()
+        ]
+
+    def _stamp(self, role: str | None = None) -> str:
         layout = self.layout
-        if role:
-            more = {"checksum": layout.checksums[role]}
-            return Stamp(layout.ranking, layout.label, layout.generation, more=more)
-        return Stamp(
-            layout.ranking,
-            layout.label,
-            layout.generation,
-            self._generated,
-            settings=layout.settings,
-        )
+        own: dict[str, Any] = {"generated": self._generated, "settings": layout.settings}
+        fields = {"more": {"checksum": layout.checksums[role]}} if role else own
+        return text.stamp_text(Stamp(layout.ranking, layout.label, layout.generation, **fields))
 
     def steps(self, library: Sequence[Step]) -> list[Step]:
         layout = self.layout
-        steps = [*self._check(), *library]
+        steps = [self._check(), *library]
         if "prior_up" in layout.ranking.method.parameters:
-            steps.append(
-                Step("Let every role use the library", (text.render("open_library"),), quiet=True)
-            )
-        if "function" in layout.checksums and (
-            "function" not in layout.kept or self.renews_function
-        ):
-            steps.append(self._function(layout.name("function")))
-        steps += self._tally() if layout.ranking.tallied else self._indexes()
-        steps.append(self._view())
-        if self.left_over is None:
+            opening = text.render("open_library")
+            steps.append(Step("Let every role use the library", (opening,), quiet=True))
+        if self.renews_function or "function" in layout.checksums.keys() - layout.kept:
+            steps += [self._function()] * (not layout.ranking.tallied)
+        steps += [*(self._tally() if layout.ranking.tallied else self._indexes()), self._view()]
+        if self._is_offline:
             return steps + [removal.sweep(layout.label)] * self.replace
         return steps + removal.drop_parts(self._left_over, layout.label)
 
-    def _check(self) -> Iterator[Step]:
+    def _check(self) -> Step:
         layout, ranking = self.layout, self.layout.ranking
-        expected = text.stamp_text(self._stamp()).partition(self._generated)
-        stored = [
-            f"({source.oid}, {text.literal(name)})"
-            for role, source in (
-                layout.tally.sources if ranking.tallied and self._is_offline else {}
-            ).items()
-            for name in layout.columns_indexed(role)
-        ]
-        roles = [role for role in layout.index_roles if role not in layout.kept]
+        expected = "".join(self._stamp().partition(self._generated)[:2])
+        sources = layout.tally.sources if ranking.tallied and self._is_offline else {}
+        built = [layout.name(role).name for role in layout.index_roles if role not in layout.kept]
         check = text.render(
             "check",
             view=layout.target,
-            stamp=None if self.adopts else PREFIX if self.replace else "".join(expected[:2]),
+            stamp=None if self.adopts else PREFIX if self.replace else expected,
             unpartitioned=not (self.table or ranking.tallied) and self._root.name,
-            stored=stored,
-            indexes=[
-                index
-                for role in roles
-                for index in indexes.leaves(layout.name(role).name, self._root)
+            stored=[
+                f"({source.oid}, {text.literal(name)})"
+                for role, source in sources.items()
+                for name in layout.columns_indexed(role)
             ],
+            indexes=[index for name in built for index in indexes.leaves(name, self._root)],
         )
-        yield Step("Check that the ranking can be made", (check,), quiet=True)
+        return Step("Check that the ranking can be made", (check,), quiet=True)
 
-    def _function(self, name: Name) -> Step:
-        risk = self.layout.ranking.constant("risk")
+    def _function(self) -> Step:
+        layout, name = self.layout, self.layout.name("function")
         statement = text.render(
             "score_function",
             name=name,
-            arguments=objects.SCORER_ARGUMENTS,
-            definition=self.layout.scorer_definition(),
+            definition=layout.scorer_definition(),
             renew=self.renews_function,
-            stamp=text.stamp_literal(self._stamp("function")),
+            stamp=text.long_literal(self._stamp("function")),
         )
         undo = Step(f"Drop function {name}", (f"DROP FUNCTION IF EXISTS {text.relation(name)}",))
-        title = f"Create function {name}, tuned to risk {risk:g}"
-        return Step(title, (statement,), undo=None if "function" in self.layout.kept else undo)
+        title = f"Create function {name}, tuned to risk {layout.ranking.constant('risk'):g}"
+        return Step(title, (statement,), undo=None if "function" in layout.kept else undo)
 
     def _indexes(self) -> Iterator[Step]:
-        layout, table = self.layout, self._root.name
-        kept = layout.kept.get("column")
+        layout, kept = self.layout, self.layout.kept.get("column")
         if "column" in layout.checksums and not (kept and kept.name == layout.name("column")):
             yield self._column()
         for role in layout.index_roles:
@@ -176,85 +160,67 @@ class Plan:
                 yield from indexes.build(index.name, self._root, layout.index(role))
             if self.renews_function and (role in layout.kept or self._is_offline):
                 statement = f"REINDEX INDEX CONCURRENTLY {text.relation(index)}"
-                yield Step(
-                    f"Rebuild index {index} on the new function", (statement,), transactional=False
-                )
-        if any(role not in layout.kept for role in layout.index_roles):
-            yield Step("Gather statistics on the score", (f"ANALYZE {text.relation(table)}",))
+                yield Step(f"Rebuild index {index}", (statement,), transactional=False)
+        if set(layout.index_roles) - layout.kept.keys():
+            analyze = f"ANALYZE {text.relation(self._root.name)}"
+            yield Step("Gather statistics on the score", (analyze,))
 
     def _column(self) -> Step:
         layout, table, column = self.layout, self._root.name, self.layout.name("column").name
-        aside = objects.part_name(layout.label, layout.checksums["column"])
-        is_taken = any(part.name == Name(aside) for part in self._left_over)
+        is_taken = any(each.name == Name(self._aside) for each in self._left_over)
         statement = text.render(
             "add_column",
             table=table,
             column=column,
             checksum=layout.checksums["column"],
-            make_room=aside if is_taken or (self.replace and self._is_offline) else None,
+            make_room=self._aside if is_taken or (self.replace and self._is_offline) else None,
             offline=self._is_offline,
             score=layout.values["score"],
-            stamp=text.stamp_literal(self._stamp("column")),
+            stamp=text.long_literal(self._stamp("column")),
         )
         if "column" in layout.kept:
             return Step(f"Rename the column to {spell(column)}", (statement,), locks=table.sql)
-        alter = f"ALTER TABLE {text.relation(table)}"
-        undoing = [f"{alter} DROP COLUMN IF EXISTS {text.quote(column)}"]
-        undoing += [f"{alter} RENAME {text.quote(aside)} TO {text.quote(column)}"] * is_taken
-        size = f" ({self.table_size})" if self.table_size else ""
+        alter, name = f"ALTER TABLE {text.relation(table)}", text.quote(column)
+        moving_back = [f"{alter} RENAME {text.quote(self._aside)} TO {name}"] * is_taken
+        undo = text.render("briefly", statements=[f"{alter} DROP IF EXISTS {name}", *moving_back])
+        size = self.table_size and f" ({self.table_size})"
         return Step(
             f"Add column {spell(column)}. This rewrites {table}{size} under an ACCESS "
             "EXCLUSIVE lock: reads and writes wait until it is done",
             (statement,),
-            undo=Step(
-                f"Drop column {spell(column)}",
-                (text.render("briefly", statements=undoing),),
-                locks=table.sql,
-            ),
+            undo=Step(f"Drop column {spell(column)}", (undo,), locks=table.sql),
             locks=table.sql,
         )
 
     def _tally(self) -> Iterator[Step]:
-        layout, tally = self.layout, self.layout.tally
-        schema = tally.schema(text.stamp_literal(self._stamp("tally")))
+        layout, tally = self.layout, part(self.layout, "tally")
+        schema = layout.tally.schema(text.long_literal(self._stamp("tally")))
         if "tally" in layout.kept:
-            yield Step(f"Renew the functions and views in schema {layout.name('tally')}", (schema,))
+            yield Step(f"Renew the functions and views in {tally}", (schema,))
         else:
-            name = layout.name("tally")
-            part = PostgresObject("schema", name)
-            undo = Step(
-                f"Drop {part} and its triggers",
-                (*removal.retiring([part], layout.label), *removal.sweep(layout.label).statements),
-                transactional=False,
+            undoing = (
+                *removal.retiring([tally], layout.label),
+                *removal.sweep(layout.label).statements,
             )
-            where = "a private schema" if self._is_offline else f"the private schema {name}"
+            undo = Step(f"Drop {tally} and its triggers", undoing, transactional=False)
+            where = "a private schema" if self._is_offline else f"the private {tally}"
             yield Step(f"Create the tally, in {where}", (schema,), undo=undo)
         yield fill(layout, only_if_stale=True)
 
+    def _stamps(self) -> Iterator[str]:
+        """For the parts whose own steps do not stamp them."""
+        yield from removal.retiring(self._left_over, self.layout.label)
+        for role in self.layout.checksums:
+            kept, stamp = self.layout.kept.get(role), text.long_literal(self._stamp(role))
+            if role == "function" and kept and not self.renews_function:
+                stamp = text.literal(f"{self._stamp(role)}\n{objects.text_hash(kept.sql)}")
+            elif not (role.endswith("index") or (role == "column" and kept)):
+                continue
+            yield removal.comment(part(self.layout, role), stamp)
+
     def _view(self) -> Step:
         layout, ranking, view = self.layout, self.layout.ranking, self.layout.target
-        comments = removal.retiring(self._left_over, layout.label)
-        for role in layout.checksums:
-            kept, stamp = layout.kept.get(role), self._stamp(role)
-            if role in layout.index_roles:
-                comments.append(
-                    f"COMMENT ON INDEX {text.relation(layout.name(role))} IS\n  {text.stamp_literal(stamp).replace(chr(10), chr(10) + '  ')}"
-                )
-            elif (
-                kept
-                and role != "tally"
-                and kept.stamp != stamp
-                and not (role == "function" and self.renews_function)
-            ):
-                body = f"\n{objects.text_hash(kept.sql.partition(chr(10))[2])}" * (
-                    role == "function"
-                )
-                comments.append(
-                    f"COMMENT ON {removal.designation(kept, layout.name(role))} IS\n  {text.literal(text.stamp_text(stamp) + body)}"
-                )
-        top_comment = (
-            text.literal(objects.TOP_MARK + self._generated) if ranking.half_life else "''"
-        )
+        top_comment = text.literal((objects.TOP_MARK + self._generated) * bool(ranking.half_life))
         statement = text.render(
             "view",
             view=view,
@@ -265,19 +231,16 @@ class Plan:
             indexes=[layout.name(role) for role in layout.index_roles if self._root.kind == "p"],
             retired=removal.retired(layout.label),
             keep=list(layout.checksums.values()),
-            comments=comments,
+            comments=list(self._stamps()),
             columns=[text.literal(name) for name in layout.aliases or layout.columns],
             top=ranking.half_life and layout.tally.top(top_comment),
             top_mark=objects.TOP_MARK,
             top_comment=top_comment,
             sources=[layout.table_name(role) for role in ranking.tables],
-            apart=view.schema != layout.table_name().schema,
-            stamp=text.stamp_literal(self._stamp()),
+            stamp=text.long_literal(self._stamp()),
         )
         title = f"{'Replace' if self.replace else 'Create'} view {view}"
-        return Step(
-            title, (statement,), commit_point=True, locks=view.sql if self.replace else None
-        )
+        return Step(title, (statement,), commit_point=True, locks=view.sql)
 
 
 def fill(layout: PostgresLayout, *, only_if_stale: bool) -> Step:
@@ -286,7 +249,3 @@ def fill(layout: PostgresLayout, *, only_if_stale: bool) -> Step:
     title = "Put the triggers in place, then count the rows; reads and writes go on"
     busiest = layout.table_name("votes" if layout.ranking.votes else "table")
     return Step(title, (statement,), transactional=False, locks=busiest.sql)
-
-
-def is_of_format_1(stamp: Stamp | None) -> bool:
-    return not stamp or stamp.format < FORMAT

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from wilsonsql.engines.postgresql import privileges, tables
-from wilsonsql.engines.postgresql.inspection import PostgresRanking
 from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.engines.postgresql.objects import PostgresRanking
 from wilsonsql.engines.postgresql.tables import PostgresTable
 from wilsonsql.errors import DatabaseError, nearest
 from wilsonsql.lifecycle import refusals
@@ -16,28 +16,6 @@ from wilsonsql.syntax.names import Name
 
 if TYPE_CHECKING:
     from wilsonsql.engines.postgresql.session import PostgresSession
-
-_FOREIGN_KEYS = """
-SELECT confrelid AS target,
-       ARRAY(SELECT attname::text FROM unnest(conkey) WITH ORDINALITY AS k (attnum, position)
-             JOIN pg_attribute USING (attnum) WHERE attrelid = $1 ORDER BY position) AS columns
-FROM pg_constraint WHERE conrelid = $1 AND contype = 'f'
-"""
-
-_FUNCTIONS = """
-SELECT p.oid FROM pg_proc AS p JOIN pg_namespace AS n ON n.oid = pronamespace WHERE (proname, nspname) = ($1, $2)
-"""
-
-# PostgreSQL 18 refuses updates to such a table once it has a generated column.
-_PUBLISHED_IN_FULL = """
-SELECT min(pubname) FROM pg_publication_tables JOIN pg_publication AS p USING (pubname)
-  JOIN pg_class AS c ON c.oid = format('%I.%I', schemaname, tablename)::regclass
-WHERE (c.oid = $1 OR c.oid IN (SELECT relid FROM pg_partition_tree($1::oid)))
-  AND EXISTS (
-    SELECT FROM pg_class WHERE relreplident = 'f'
-      AND (oid = c.oid OR oid IN (SELECT relid FROM pg_partition_tree(c.oid))))
-  AND (pubupdate OR pubdelete) AND to_jsonb(p) ->> 'pubgencols' = 'n'
-"""
 
 
 def view_schema(session: "PostgresSession", view: Name, installed: PostgresRanking) -> str:
@@ -74,14 +52,10 @@ def check(
         for owned in [*(table.name for table in sources.values()), *[view] * bool(installed.view)]:
             privileges.require_owner(session, owned)
         for schema in (view.schema, sources["table"].name.schema):
-            privileges.require_create(session, schema)
+            privileges.require_create(session, schema, schemas=ranking.tallied)
     if not installed.view:
         holder = session.table(ranking.view_name)
-        if holder or session.value(
-            "SELECT count(*) FROM pg_type JOIN pg_namespace AS n ON n.oid = typnamespace WHERE (typname, nspname) = ($1, $2)",
-            view.name,
-            view.schema,
-        ):
+        if holder or session.ask("type_named", view.name, view.schema):
             what = tables.KINDS.get(holder.kind, "an object") if holder else "a type"
             raise refusals.name_taken(ranking.view_name, what)
     for role, table in sources.items():
@@ -95,7 +69,7 @@ def check(
         ours = [part.oid for part in installed.parts]
         if any(
             oid not in ours
-            for (oid,) in session.rows(_FUNCTIONS, ranking.top_function, view.schema)
+            for (oid,) in session.query("functions_named", ranking.top_function, view.schema)
         ):
             raise refusals.name_taken(ranking.top_function, "a function")
     if ranking.tallied:
@@ -126,7 +100,7 @@ def _check_column(
             f"{table.short} is a materialized view, which cannot have a generated column.",
             "Leave out --column: the index serves the order without it.",
         )
-    if publication := session.value(_PUBLISHED_IN_FULL, table.oid):
+    if publication := session.ask("published_in_full", table.oid):
         raise DatabaseError(
             f"Publication {publication} sends {table.short} with REPLICA IDENTITY FULL. With a "
             "generated column, PostgreSQL would refuse every update of the table.",
@@ -182,7 +156,7 @@ def _require_reference(
     session: "PostgresSession", votes: PostgresTable, item: Sequence[str], items: PostgresTable
 ) -> None:
     """Catches an --item that the votes' own foreign keys show to be the wrong column."""
-    keys = session.rows(_FOREIGN_KEYS, votes.oid)
+    keys = session.query("foreign_keys", votes.oid)
     right = [key.columns for key in keys if key.target == items.oid]
     if right and list(item) not in right and any(key.columns == list(item) for key in keys):
         raise DatabaseError(

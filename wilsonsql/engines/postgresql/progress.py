@@ -10,22 +10,9 @@ import psycopg
 from wilsonsql.engines.postgresql.connection import Connection
 from wilsonsql.lifecycle.results import Report, silent
 
-_ACTIVITY = """
-SELECT p.phase, pg_blocking_pids($1) AS blockers, wait_event = 'PgSleep' AS is_pausing,
-       coalesce(100 * p.tuples_done / nullif(p.tuples_total, 0),
-                100 * p.blocks_done / nullif(p.blocks_total, 0)) AS percent
-FROM pg_stat_activity LEFT JOIN pg_stat_progress_create_index AS p USING (pid) WHERE pid = $1
-"""
-
-_HOLDERS = """
-SELECT string_agg(DISTINCT pid::text, ', ') FROM pg_locks
-WHERE relation = to_regclass($1) AND granted AND pid NOT IN (pg_backend_pid(), $2)
-  AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-"""
-
 
 def awaited(connection: Connection, relation: str | None, waiter: int = 0) -> str:
-    pids = relation and connection.value(_HOLDERS, relation, waiter)
+    pids = relation and connection.ask("lock_holders", relation, waiter)
     return f"a lock on {relation}, held by pid {pids}" if pids else "a lock"
 
 
@@ -58,7 +45,7 @@ def watch(connection: Connection, report: Report, relation: str | None) -> Itera
 
 
 def _describe(observer: Connection, pid: int, relation: str | None) -> str | None:
-    for row in observer.rows(_ACTIVITY, pid):
+    for row in observer.query("activity", pid):
         if row.blockers:
             return f"waiting for the transaction of pid {', '.join(map(str, row.blockers))} to end"
         if row.is_pausing:

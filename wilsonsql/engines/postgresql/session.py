@@ -18,7 +18,7 @@ from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.declaration.tables import Category, Column, Table
 from wilsonsql.engines.postgresql import catalog, progress, tables, text
 from wilsonsql.engines.postgresql.connection import Connection, explain, in_autocommit
-from wilsonsql.engines.postgresql.inspection import PostgresRanking
+from wilsonsql.engines.postgresql.objects import PostgresRanking
 from wilsonsql.errors import DatabaseError, UsageError
 from wilsonsql.lifecycle.objects import InstalledRanking
 from wilsonsql.lifecycle.results import RunOptions
@@ -31,23 +31,6 @@ from wilsonsql.syntax.names import Name
 T = TypeVar("T")
 
 _ADVISORY_LOCK = 0x77696C736F6E0001  # "wilson", 1
-
-_TABLES = """
-SELECT relname, CASE WHEN NOT pg_table_is_visible(c.oid) THEN nspname END
-FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
-WHERE relkind IN ('r', 'p', 'm') AND nspname !~ '^pg_|^information_schema$|^wilsonsql_'
-"""
-
-# Without its schema on the path, `=` on citext silently means `=` on text.
-_EXTEND_PATH = """
-SELECT set_config('search_path', concat_ws(', ', nullif(current_setting('search_path'), ''),
-  string_agg(DISTINCT used.schema, ', ')), true)
-FROM pg_rewrite AS r JOIN pg_depend ON classid = r.tableoid AND objid = r.oid,
-  pg_identify_object(refclassid, refobjid, 0) AS used
-WHERE ev_class IN (SELECT $1::oid UNION SELECT oid FROM pg_class WHERE relnamespace = $2 AND relkind = 'v')
-  AND refclassid IN ('pg_operator'::regclass, 'pg_proc'::regclass, 'pg_type'::regclass)
-  AND used.schema !~ '^(pg_catalog$|wilsonsql)'
-"""
 
 _AS_SORT_KEY = "{0}::text, or for an enum, CASE {0} WHEN 'gold' THEN 2 ELSE 1 END"
 _CONVERSIONS = {
@@ -76,7 +59,7 @@ class PostgresSession(Connection, Session):
         return tables.read(self, name)
 
     def table_names(self, schema: str | None) -> Sequence[Name]:
-        return list(itertools.starmap(Name, self.execute(_TABLES)))
+        return list(itertools.starmap(Name, self.query("table_names")))
 
     def with_partitions(self, table: Name) -> Sequence[Name]:
         found = self.table(table)
@@ -121,9 +104,8 @@ class PostgresSession(Connection, Session):
         isolation = "" if self.in_transaction else "ISOLATION LEVEL REPEATABLE READ, "
         with self.trial():
             # Below 1, a score is rounded and is no page cursor. JIT takes longer than it saves.
-            self.execute(
-                f"SET TRANSACTION {isolation}READ ONLY; SET LOCAL extra_float_digits = 1; SET LOCAL jit = off"
-            )
+            settings = "SET LOCAL extra_float_digits = 1; SET LOCAL jit = off"
+            self.execute(f"SET TRANSACTION {isolation}READ ONLY; {settings}")
             if isinstance(installed, PostgresRanking):
                 self._adopt_settings(installed)
             yield
@@ -134,10 +116,10 @@ class PostgresSession(Connection, Session):
         for setting in settings.keys() & {"TimeZone", "DateStyle"}:
             self.set(setting, settings[setting])
         if view := installed.view:
-            self.execute(_EXTEND_PATH, view.oid, installed.tally.oid if installed.tally else 0)
+            self.query("extend_path", view.oid, installed.tally.oid if installed.tally else 0)
 
     def plan_alike(self, actual: str, wanted: str, installed: PostgresRanking) -> bool:
-        """Compares two queries by their plans. A role that may not plan them is told that they are."""
+        """Compares two queries by their plans. It is true for a role that may not plan them."""
 
         def plan(query: str) -> str:
             sql = f"EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) SELECT * FROM ({query}) AS q"
@@ -220,8 +202,9 @@ class PostgresSession(Connection, Session):
         try:
             yield
         except (errors.LockNotAvailable, errors.DeadlockDetected) as error:
+            lock = progress.awaited(self, relation)
             raise DatabaseError(
-                f"Gave up after {options.locks.patience:g} s of waiting for {progress.awaited(self, relation)}.",
+                f"Gave up after {options.locks.patience:g} s of waiting for {lock}.",
                 "Run the command again when that transaction has ended, or raise --lock-patience.",
             ) from error
 

@@ -8,7 +8,8 @@ _BACKUPS = "needs pg_read_all_data, or else USAGE on the tally's schema and SELE
 
 def of(layout: PostgresLayout) -> list[str]:
     ranking, table = layout.ranking, layout.ranking.table_name
-    view = f"Makes the view {ranking.view_name}, which ranks {table} by the {ranking.method.name} score"
+    score = f"the {ranking.method.name} score"
+    view = f"Makes the view {ranking.view_name}, which ranks {table} by {score}"
     functions = "the functions that they need, in schema wilsonsql."
     if ranking.tallied:
         tables = " and ".join(dict.fromkeys(map(str, ranking.tables.values())))
@@ -17,8 +18,8 @@ def of(layout: PostgresLayout) -> list[str]:
             f"{view}; {top}a tally in a private schema; triggers on {tables}; and {functions}",
             "Locks: SHARE ROW EXCLUSIVE on each of those tables in turn, for a moment, to add its "
             "triggers. Reads and writes go on while the rows are counted.",
-            "Rights: the SECURITY DEFINER functions run with the rights of the role that runs this, "
-            f"and write only to the tally. A role that takes backups {_BACKUPS}",
+            "Rights: the SECURITY DEFINER functions run with the rights of the role that runs "
+            f"this, and write only to the tally. A role that takes backups {_BACKUPS}",
         ]
     locks = f"SHARE UPDATE EXCLUSIVE on {table} while the index is built. Reads and writes go on."
     made = f"an index on {table}"

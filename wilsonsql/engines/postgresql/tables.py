@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wilsonsql.declaration.tables import Category, Column, Table, Unique
 from wilsonsql.syntax.names import Name
@@ -30,33 +30,6 @@ _CATEGORIES: dict[Category, tuple[str, ...]] = {
     "boolean": ("boolean",),
     "sortable": ("uuid", "interval"),
 }
-
-# Unlike to_regclass, this needs no privilege on the schema.
-_TABLE = """
-SELECT c.oid, relname AS name, nspname AS schema, relkind::text AS kind,
-  pg_table_is_visible(c.oid) AS is_visible, relpersistence = 't' AS is_temporary,
-  relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS is_inherited,
-  NOT relispartition AND EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid) AS inherits,
-  relrowsecurity AS has_row_security,
-  (SELECT json_agg(json_build_array(attname, format_type(coalesce(nullif(typbasetype, 0), t.oid), NULL),
-     NOT attnotnull, CASE attgenerated WHEN 'v' THEN pg_get_expr(adbin, adrelid) END) ORDER BY attnum)
-   FROM pg_attribute JOIN pg_type AS t ON t.oid = atttypid
-     LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-   WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) AS columns,
-  (SELECT json_agg(json_build_array(indisprimary, indexrelid::regclass, ARRAY(
-     SELECT attname FROM unnest(indkey[:indnkeyatts - 1]) WITH ORDINALITY AS k (attnum, place)
-       JOIN pg_attribute USING (attnum) WHERE attrelid = c.oid ORDER BY place)))
-   FROM pg_index WHERE indrelid = c.oid AND indisunique AND indisvalid AND indpred IS NULL
-     AND indexprs IS NULL) AS uniques
-FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
-WHERE """
-
-_PARTITIONS = """
-SELECT relname, nspname, relkind::text, c.oid, parentrelid::oid AS parent
-FROM pg_partition_tree($1::oid) JOIN pg_class AS c ON c.oid = relid
-  JOIN pg_namespace AS n ON n.oid = relnamespace
-WHERE level > 0 ORDER BY nspname, relname
-"""
 
 
 @dataclass(frozen=True)
@@ -99,16 +72,13 @@ class PostgresTable(Table):
 
 
 def typed(name: str, type_: str, nullable: bool = True) -> Column:
-    category = next((c for c, types in _CATEGORIES.items() if type_ in types), "other")
-    return Column(name, type_, category, nullable)
+    categories = [category for category, types in _CATEGORIES.items() if type_ in types]
+    return Column(name, type_, categories[0] if categories else "other", nullable)
 
 
 def read(session: "PostgresSession", which: Name | int) -> PostgresTable | None:
-    if isinstance(which, int):
-        rows = session.rows(f"{_TABLE}c.oid = $1", which)
-    else:
-        named = "relname = $1 AND coalesce(nspname = $2, pg_table_is_visible(c.oid))"
-        rows = session.rows(_TABLE + named, which.name, which.schema)
+    keys = (which, None, None) if isinstance(which, int) else (None, which.name, which.schema)
+    rows = session.query("table", *keys)
     if not rows:
         return None
     [row] = rows
@@ -122,7 +92,7 @@ def read(session: "PostgresSession", which: Name | int) -> PostgresTable | None:
         "temporary" if row.is_temporary else unusual,
         row.oid,
         row.kind,
-        _partitions(session, row.oid) if row.kind == "p" else (),
+        _partitions(session.query("partitions", row.oid) if row.kind == "p" else (), row.oid),
         row.is_visible,
         row.inherits,
         row.has_row_security,
@@ -130,16 +100,9 @@ def read(session: "PostgresSession", which: Name | int) -> PostgresTable | None:
     )
 
 
-def _partitions(session: "PostgresSession", oid: int) -> list[Partition]:
-    rows = session.rows(_PARTITIONS, oid)
-
-    def below(parent: int) -> list[Partition]:
-        return [
-            Partition(
-                Name(r.relname, r.nspname), r.relkind, below(r.oid) if r.relkind == "p" else ()
-            )
-            for r in rows
-            if r.parent == parent
-        ]
-
-    return below(oid)
+def _partitions(rows: Sequence[Any], parent: int) -> list[Partition]:
+    return [
+        Partition(Name(r.name, r.schema), r.kind, _partitions(rows, r.oid) if r.kind == "p" else ())
+        for r in rows
+        if r.parent == parent
+    ]

@@ -126,10 +126,10 @@ class Tally:
             if weight is not None:
                 worth = fill("sign * CAST(w AS NUMERIC)", sign=worth, w=call("votes", weight))
             shares = {name: layout.sql(node) for name, node in layout.shares(worth).items()}
-            keys, times, dated = dict(zip(self.keys, votes.item, strict=True)), {}, None
+            keys, times, dated = dict(zip(self.keys, votes.item, strict=True)), {}, []
             if self.half_life:
                 epoch = layout.sql(layout.epoch(votes.clauses["--at"], "votes"))
-                times, dated = {"at": f"{epoch} / {self.half_life!r}"}, f"{epoch} > '-Infinity'"
+                times, dated = {"at": f"{epoch} / {self.half_life!r}"}, [f"{epoch} > '-Infinity'"]
             where = votes.clauses.get("--votes-where")
             sources["votes"] = self._source("votes", keys, times, shares, where, dated)
         if ranking.prior_table:
@@ -146,13 +146,13 @@ class Tally:
         values: Mapping[str, str],
         summed: Mapping[str, str],
         where: exp.Expr | None = None,
-        also: str | None = None,
+        also: Sequence[str] = (),
     ) -> TallySource:
         layout = self.layout
         keys = {own: layout.quote(name) for own, name in keys.items()}
         outputs = {**keys, **values, **summed}
         conditions = [f"{key} IS NOT NULL" for key in keys.values()]
-        conditions += filter(None, [also, where and f"({layout.sql(where)})"])
+        conditions += [*also, *([f"({layout.sql(where)})"] if where else [])]
         sql = " ".join([*outputs.values(), *conditions])
         reads = viewdefs.in_order(layout.columns_indexed(role), sql)
         return TallySource(
@@ -243,16 +243,12 @@ class Tally:
             orders = [["decay_key", *["tiebreak"] * own_tiebreak, *keys]]
             orders += [["ceiling"]] * ("ceiling" in derived)
         live = self._scored()
-        shown = {name: f"t.{name}" for name in [*self._columns(ranking.identity_columns)]}
+        shown = [f"t.{name}" for name in self._columns(ranking.identity_columns)]
         for name in [*ranking.counts_shown, "score", "tiebreak", *["pinned"] * pinned]:
-            if name not in live or name in derived:
-                shown[name] = f"t.{name}"
+            if name in derived or live.get(name, name) == name:
+                shown.append(f"t.{name}")
             else:
-                shown[name] = (
-                    f"now.{name}"
-                    if decays
-                    else f"{live[name]} AS {name}".replace(f"{name} AS {name}", f"t.{name}")
-                )
+                shown.append(f"now.{name}" if decays else f"{live[name]} AS {name}")
         is_kept = [f"abs({count}) >= 1e-105" if decays else f"{count} <> 0" for count in counts]
         return {
             "sources": list(sources.values()),
@@ -278,7 +274,7 @@ class Tally:
             ],
             "own_tables": ["backlog", "tally", *["prior_rows"] * bool(prior_values)],
             "is_kept": " OR ".join(["is_ranked", *is_kept, *["future_votes IS NOT NULL"] * decays]),
-            "shown": list(shown.values()),
+            "shown": shown,
             "item_name": ranking.vote_rows.item[0] if ranking.vote_rows else "",
             "by_index": _BY_INDEX + _BY_LOOPS * bool(prior_values),
             "decays": decays,
@@ -331,18 +327,12 @@ class Tally:
 
         With no stamp it is only to be read, and leaves out a fitted function.
         """
-        procedural, bound = (
-            ["writing", "folding", "health"],
-            ["sources", "counts", "triggers", "reading"],
-        )
         return self._render(
             "schema",
             home=self.home,
-            offline=not self.layout.schema,
-            view=self.layout.target,
             storage=self._render("storage"),
-            procedural=[*map(self._render, procedural)],
-            bound=[*map(self._render, bound)],
+            procedural=[*map(self._render, ["writing", "folding", "health"])],
+            bound=[*map(self._render, ["sources", "counts", "triggers", "reading"])],
             top=self.half_life and [*map(self._render, ["best_items", "top_helpers"])],
             own_triggers=self._render("own_triggers"),
             checksums=text.render("tally/checksums", home="home::regnamespace"),

@@ -5,7 +5,6 @@ So a template may indent whatever it is given, and put it in any dollar-quoted b
 """
 
 import re
-import textwrap
 from typing import Any
 
 from wilsonsql.declaration.stamp import Stamp
@@ -67,12 +66,9 @@ def stamp_text(stamp: Stamp) -> str:
     return stamp.text().replace("$", "\\u0024")
 
 
-def stamp_literal(stamp: Stamp) -> str:
-    """One string, over several lines."""
-    pieces = textwrap.wrap(
-        stamp_text(stamp), 88, drop_whitespace=False, break_long_words=False, break_on_hyphens=False
-    )
-    return "\n".join(map(literal, pieces))
+def long_literal(text: str) -> str:
+    """One string, over as many lines as it needs."""
+    return "\n".join(map(literal, re.findall(r".{1,87}(?: |$)|\S+ ?", text)))
 
 
 def _spelled(name: str) -> str:
@@ -111,5 +107,5 @@ def with_locks(sql: str, locks: Locks) -> str:
 
 def render(template: str, /, **values: Any) -> str:
     """A file of `sql/postgresql/`."""
-    helpers = {"literal": literal, "quote": quote, "relation": relation, "lookup": lookup}
-    return templates.render(f"postgresql/{template}", **helpers | values)
+    values |= {f.__name__: f for f in (literal, long_literal, quote, relation, lookup)}
+    return templates.render(f"postgresql/{template}", **values)

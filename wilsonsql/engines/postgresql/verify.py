@@ -18,9 +18,10 @@ def top_faults(session: "PostgresSession", pages: PostgresPages) -> Iterator[str
     key = f"ROW({', '.join(pages.names(pages.layout.ranking.key_columns))})::text"
     listing = ", ".join(parents)
     scopes = f"SELECT {listing} FROM {view} GROUP BY {listing} ORDER BY count(*) DESC LIMIT 3"
+    arguments = ", ".join(["100", *(f"scope.{parent}" for parent in parents)])
     if session.value(f"""
         SELECT bool_or(
-          ARRAY(SELECT {key} FROM {pages.top_function.sql}(100{"".join(f", scope.{p}" for p in parents)}))
+          ARRAY(SELECT {key} FROM {pages.top_function.sql}({arguments}))
           <> ARRAY(SELECT {key} FROM {view} AS v
                    WHERE true{"".join(f" AND v.{p} = scope.{p}" for p in parents)}
                    ORDER BY {order} LIMIT 100))
@@ -50,7 +51,8 @@ def index_faults(
         FROM (SELECT {same_parent}({", ".join(order)}) >= ({previous}) AS misplaced
               FROM ({scan}) AS in_order) AS compared
     """):
-        yield f"the index is out of order in {misplaced:,} places; to mend it: REINDEX TABLE CONCURRENTLY {index_owner};"
+        fix = f"REINDEX TABLE CONCURRENTLY {index_owner};"
+        yield f"the index is out of order in {misplaced:,} places; to mend it: {fix}"
 
 
 def _sorts(plan: dict[str, Any]) -> bool:

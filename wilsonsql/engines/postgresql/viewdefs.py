@@ -39,7 +39,8 @@ def _tokens(sql: str) -> Iterator[str]:
 def _anonymous(sql: str) -> list[str]:
     """The tokens, with a number for each name. A table's name and alias are left out."""
     seen: dict[str, int] = {}
-    tokens, is_table = [], False
+    tokens: list[str] = []
+    is_table = False
     for match in (match for match in _TOKEN.finditer(sql) if match.lastgroup):
         if not match["name"] or re.fullmatch(r"[A-Z_]+|true|false", match[0]):
             tokens.extend(_tokens(match[0]))
