@@ -133,8 +133,8 @@ def test_the_forum(db, url, reader, monkeypatch):
         FROM generate_series(1, 3000) AS n;
         INSERT INTO votes SELECT id, n, CASE WHEN n <= up THEN 1 ELSE -1 END
         FROM (VALUES (1, 2, 0), (2, 89, 11), (3, 0, 1), (4, 0, 9), (5, 99, 0)) AS v (id, up, down),
-             generate_series(1, up + down) AS n;
-        ANALYZE""")
+             generate_series(1, up + down) AS n""")
+    db.execute("ANALYZE")
     models = {"__name__": __name__}
     exec(Path("models.py").read_text(), models)
     engine, sent = sa.create_engine(address, poolclass=sa.NullPool), []
@@ -143,7 +143,7 @@ def test_the_forum(db, url, reader, monkeypatch):
         assert [comment.id for comment in models["first_page"](session, 1)] == [4, 2, 1, 6, 3]
         assert len(models["first_page"](session, 2)) == 20
     plan = str(db.execute(f"EXPLAIN {sent[-1][0]}", sent[-1][1]).fetchall())
-    assert re.search("Merge Append.*Index Scan using tally_post_id", plan), plan
+    assert re.search("Merge Append.*Index Only Scan using tally_thread_id", plan), plan
 
 
 MANAGE = """

@@ -207,7 +207,7 @@ def test_a_fresh_fit_agrees_with_the_committed_one(db, tmp_path):
     )
     fresh = (tmp_path / "postgresql" / "library" / "bayes_score.sql").read_text(encoding="utf-8")
     assert (tmp_path / "formulas" / "bayes_score.sql").read_text().startswith("-- The Bayesian")
-    committed = (SQL / "bayes_score.sql").read_text(encoding="utf-8")
+    committed = (SQL / "library" / "bayes_score.sql").read_text(encoding="utf-8")
     assert fresh.partition("-- Rational")[0] == committed.partition("-- Rational")[0]
     db.execute(fresh.replace(SCORE, "public.fresh"))
     sample = rows(6, 10_000)

@@ -14,7 +14,7 @@ FROM duckdb_views()
 WHERE database_name = current_database()
   AND lower(schema_name) = lower(current_schema())
   AND lower(view_name) = lower('best')
-  AND NOT contains(COALESCE(comment, ''), '"generated": "497051ae"');
+  AND NOT contains(COALESCE(comment, ''), '"generated": "5232e98d"');
 
 -- Create view best
 CREATE OR REPLACE VIEW "best" AS
@@ -48,12 +48,13 @@ SELECT
   "up" AS "up",
   "down" AS "down",
   "up" * "up" / ("up" + "down" + 1e-300)
-    / (1.9208e0 + "up" + 1.96e0 * SQRT(0.9604e0 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
+    / (1.9208e0 + "up"
+      + 1.96e0 * SQRT(0.9604e0 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
   0 - "down" AS "tiebreak"
 FROM wilsonsql_counts;
 
 COMMENT ON VIEW "best" IS
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "497051ae",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "5232e98d",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"]}, "stored": {"view": "34f753"}}';
 

@@ -14,7 +14,7 @@ FROM duckdb_views()
 WHERE database_name = current_database()
   AND lower(schema_name) = lower(current_schema())
   AND lower(view_name) = lower('best')
-  AND NOT contains(COALESCE(comment, ''), '"generated": "da830807"');
+  AND NOT contains(COALESCE(comment, ''), '"generated": "366fc2f0"');
 
 -- Create view best
 CREATE OR REPLACE VIEW "best" AS
@@ -52,13 +52,14 @@ SELECT
   "up" AS "up",
   "down" AS "down",
   "up" * "up" / ("up" + "down" + 1e-300)
-    / (1.9208e0 + "up" + 1.96e0 * SQRT(0.9604e0 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
+    / (1.9208e0 + "up"
+      + 1.96e0 * SQRT(0.9604e0 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
   0 - "down" AS "tiebreak",
   "pinned" AS "pinned"
 FROM wilsonsql_counts;
 
 COMMENT ON VIEW "best" IS
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "da830807",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "366fc2f0",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"], "within": ["post_id"],
     "where": "deleted = 0", "first": "rank_hint = 3"}, "stored": {"view": "34f753"}}';

@@ -14,7 +14,7 @@ FROM duckdb_views()
 WHERE database_name = current_database()
   AND lower(schema_name) = lower(current_schema())
   AND lower(view_name) = lower('best')
-  AND NOT contains(COALESCE(comment, ''), '"generated": "578e8cda"');
+  AND NOT contains(COALESCE(comment, ''), '"generated": "e284ae45"');
 
 -- Create view best
 CREATE OR REPLACE VIEW "best" AS
@@ -26,7 +26,8 @@ WITH wilsonsql_items AS (
   SELECT
     "comment_id",
     (EPOCH(NOW()) - CASE
-      WHEN ISFINITE("cast_at") THEN EPOCH("cast_at") WHEN ("cast_at") = 'infinity' THEN 1e13
+      WHEN ISFINITE("cast_at") THEN EPOCH("cast_at")
+      WHEN ("cast_at") = 'infinity' THEN 1e13
     END) AS "age",
     CASE WHEN "value" > 0 THEN 1 ELSE 0 END AS "up_votes",
     CASE WHEN "value" < 0 THEN 1 ELSE 0 END AS "down_votes"
@@ -80,12 +81,13 @@ SELECT
   "up" AS "up",
   "down" AS "down",
   "up" * "up" / ("up" + "down" + 1e-300)
-    / (1.9208e0 + "up" + 1.96e0 * SQRT(0.9604e0 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
+    / (1.9208e0 + "up"
+      + 1.96e0 * SQRT(0.9604e0 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
   0 - "down" AS "tiebreak"
 FROM wilsonsql_counts;
 
 COMMENT ON VIEW "best" IS
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "578e8cda",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "e284ae45",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "at": "cast_at", "key": ["id"], "half_life": "7d"},

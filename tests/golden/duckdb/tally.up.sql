@@ -14,7 +14,7 @@ FROM duckdb_views()
 WHERE database_name = current_database()
   AND lower(schema_name) = lower(current_schema())
   AND lower(view_name) = lower('best')
-  AND NOT contains(COALESCE(comment, ''), '"generated": "e8a31f4a"');
+  AND NOT contains(COALESCE(comment, ''), '"generated": "600d435f"');
 
 -- Create view best
 CREATE OR REPLACE VIEW "best" AS
@@ -61,12 +61,13 @@ SELECT
   "up" AS "up",
   "down" AS "down",
   "up" * "up" / ("up" + "down" + 1e-300)
-    / (1.9208e0 + "up" + 1.96e0 * SQRT(0.9604e0 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
+    / (1.9208e0 + "up"
+      + 1.96e0 * SQRT(0.9604e0 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
   0 - "down" AS "tiebreak"
 FROM wilsonsql_counts;
 
 COMMENT ON VIEW "best" IS
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "e8a31f4a",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "600d435f",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "key": ["id"]}, "stored": {"view": "34f753"}}';

@@ -2,14 +2,14 @@
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   psql -v ON_ERROR_STOP=1 -f FILE    (each step by itself, outside a transaction)
 
--- step: Drop view best
+-- step: Drop view best and its index
 DO $do$
 DECLARE
   timeout text := '250ms';
   patience text := '60s';
 BEGIN
   IF to_regclass('best') IS NOT NULL
-    AND starts_with(obj_description(to_regclass('best'), 'pg_class'), 'wilsonsql {') IS NOT TRUE
+    AND obj_description(to_regclass('best'), 'pg_class') ^@ 'wilsonsql {' IS NOT TRUE
   THEN
     RAISE '% is not a ranking.', 'best' USING HINT = 'wilsonsql drops only what it made.';
   END IF;
@@ -18,6 +18,7 @@ BEGIN
   LOOP
     BEGIN
       DROP VIEW IF EXISTS best;
+      DROP INDEX IF EXISTS wilsonsql_best_3782cce8e34e;
       EXIT;
     EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
       IF clock_timestamp() > now() + patience::interval THEN RAISE; END IF;
@@ -25,9 +26,6 @@ BEGIN
     PERFORM pg_sleep(0.5);
   END LOOP;
 END $do$;
-
--- step: Drop index wilsonsql_best_3782cce8e34e
-DROP INDEX CONCURRENTLY IF EXISTS wilsonsql_best_3782cce8e34e;
 
 -- step: Remove the function library, unless still needed
 DO $do$

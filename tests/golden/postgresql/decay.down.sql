@@ -10,7 +10,7 @@ DECLARE
   part record;
 BEGIN
   IF to_regclass('best') IS NOT NULL
-    AND starts_with(obj_description(to_regclass('best'), 'pg_class'), 'wilsonsql {') IS NOT TRUE
+    AND obj_description(to_regclass('best'), 'pg_class') ^@ 'wilsonsql {' IS NOT TRUE
   THEN
     RAISE '% is not a ranking.', 'best' USING HINT = 'wilsonsql drops only what it made.';
   END IF;
@@ -34,8 +34,8 @@ BEGIN
         UNION SELECT t.oid FROM pg_class AS t JOIN used USING (relnamespace)
           WHERE t.relname || '_rows' = used.relname)
   LOOP
-    EXECUTE format('COMMENT ON %s %s IS %L', replace(part.kind, 'partitioned ', ''), part.identity,
-      'wilsonsql {"format": 2, "ranking": "best"}');
+    EXECUTE format('COMMENT ON %s %s IS %L', replace(part.kind, 'partitioned ', ''),
+      part.identity, 'wilsonsql {"format": 2, "ranking": "best"}');
   END LOOP;
   FOR part IN
     SELECT pg_describe_object(classid, objid, 0) AS name FROM pg_description AS d
@@ -84,7 +84,7 @@ BEGIN
   LOOP
     RAISE 'The ranking''s column is still used by %.', part.name USING HINT = 'Drop that first.';
   END LOOP;
-  -- First whatever is on the application's tables, one table to a transaction.
+  -- First whatever is on the application's tables.
   FOR part IN
     SELECT oid::regclass AS name, relkind, string_agg(command, '; ' ORDER BY turn) AS commands
     FROM (
@@ -119,7 +119,6 @@ BEGIN
       END;
       PERFORM pg_sleep(0.5);
     END LOOP;
-    COMMIT;
   END LOOP;
 
   -- Then our own objects, the newest first. One that another still needs waits for a later pass.

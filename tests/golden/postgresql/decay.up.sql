@@ -797,8 +797,9 @@ BEGIN
   -- The declaration, and checksums by which an edit can be told.
   EXECUTE format('COMMENT ON SCHEMA %I IS %L', home, concat_ws(E'\n',
     'wilsonsql {"format": 2, "ranking": "best", "checksum": "13e12b19", "options": {"name": '
-    '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": "value'
-    ' > 0", "down_when": "value < 0", "at": "cast_at", "key": ["id"], "half_life": "7d"}}', (
+    '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
+    '"value > 0", "down_when": "value < 0", "at": "cast_at", "key": ["id"], "half_life": '
+    '"7d"}}', (
     SELECT jsonb_object_agg(name, left(encode(sha256(convert_to(concat(body, regexp_replace(bound,
       '''[^'']*''|"[^"]*"|[[:alpha:]_]\w*|[^-+*/<>=0-9]', '', 'g')), 'UTF8')), 'hex'), 8))
     FROM (
@@ -847,7 +848,8 @@ BEGIN
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
     'wilsonsql {"format": 2, "ranking": "best", "generated": "b610dc6a", "options": {"name": '
-    '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": "value'
-    ' > 0", "down_when": "value < 0", "at": "cast_at", "key": ["id"], "half_life": "7d"}}',
+    '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
+    '"value > 0", "down_when": "value < 0", "at": "cast_at", "key": ["id"], "half_life": '
+    '"7d"}}',
     pg_get_viewdef('best'::regclass)));
 END $do$;

@@ -549,8 +549,8 @@ BEGIN
   -- The declaration, and checksums by which an edit can be told.
   EXECUTE format('COMMENT ON SCHEMA %I IS %L', home, concat_ws(E'\n',
     'wilsonsql {"format": 2, "ranking": "best", "checksum": "dd33580e", "options": {"name": '
-    '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": "value'
-    ' > 0", "down_when": "value < 0", "key": ["id"]}}', (
+    '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
+    '"value > 0", "down_when": "value < 0", "key": ["id"]}}', (
     SELECT jsonb_object_agg(name, left(encode(sha256(convert_to(concat(body, regexp_replace(bound,
       '''[^'']*''|"[^"]*"|[[:alpha:]_]\w*|[^-+*/<>=0-9]', '', 'g')), 'UTF8')), 'hex'), 8))
     FROM (
@@ -591,7 +591,7 @@ BEGIN
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
     'wilsonsql {"format": 2, "ranking": "best", "generated": "64b9a563", "options": {"name": '
-    '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": "value'
-    ' > 0", "down_when": "value < 0", "key": ["id"]}}',
+    '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
+    '"value > 0", "down_when": "value < 0", "key": ["id"]}}',
     pg_get_viewdef('best'::regclass)));
 END $do$;

@@ -5,7 +5,7 @@
 
 -- Create view best
 CREATE VIEW `best` COMMENT
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "bf33750e",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "ff35900a",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "at": "cast_at", "key": ["id"], "half_life": "7d"}}' AS
@@ -18,7 +18,8 @@ WITH wilsonsql_items AS (
     `comment_id`,
     ((UNIX_MICROS(CURRENT_TIMESTAMP()) / 1e6)
       - CASE
-        WHEN TYPEOF(`cast_at`) = 'timestamp' THEN UNIX_MICROS(CAST(`cast_at` AS TIMESTAMP)) / 1e6
+        WHEN TYPEOF(`cast_at`) = 'timestamp'
+          THEN UNIX_MICROS(CAST(`cast_at` AS TIMESTAMP)) / 1e6
         ELSE CAST(CAST(CAST(`cast_at` AS TIMESTAMP_NTZ)
           - TIMESTAMP_NTZ '1970-01-01 00:00:00' AS DECIMAL(20, 6)) AS DOUBLE)
       END) AS `age`,

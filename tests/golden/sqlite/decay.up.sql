@@ -13,7 +13,7 @@ SAVEPOINT wilsonsql;
 SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
   || 'The name best is taken by something other than this ranking (see --replace).')
 FROM sqlite_master
-WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "48b4269f"')
+WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "5421c481"')
   -- What a ranking leaves behind when its tables are dropped is not in the way.
   AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
     SELECT 1 FROM sqlite_master
@@ -25,7 +25,7 @@ DROP VIEW IF EXISTS `best`;
 
 -- Create view best
 CREATE VIEW `best` AS
-/* wilsonsql {"format": 2, "ranking": "best", "generated": "48b4269f",
+/* wilsonsql {"format": 2, "ranking": "best", "generated": "5421c481",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "at": "cast_at", "key": ["id"], "half_life": "7d"},
@@ -40,7 +40,8 @@ WITH wilsonsql_items AS (
     ((ROUND((JULIANDAY('now') - 2440587.5) * 864e5) / 1e3)
       - CASE
         WHEN TYPEOF(`cast_at`) IN ('integer', 'real') THEN CAST(`cast_at` AS REAL)
-        WHEN (`cast_at`) GLOB '[0-9]*' THEN ROUND((JULIANDAY(`cast_at`) - 2440587.5) * 864e5) / 1e3
+        WHEN (`cast_at`) GLOB '[0-9]*'
+          THEN ROUND((JULIANDAY(`cast_at`) - 2440587.5) * 864e5) / 1e3
       END) AS `age`,
     CASE WHEN `value` > 0 THEN 1 ELSE 0 END AS `up_votes`,
     CASE WHEN `value` < 0 THEN 1 ELSE 0 END AS `down_votes`
