@@ -88,10 +88,10 @@ def _scores(case: Case, figure: Figure) -> Place:
     return f"`{figure.job}`{' by `query`' * by_query}{other}", TITLES[case.engine]
 
 
-def _steady(case: Case, figure: Figure) -> Place:
+def _growth(case: Case, figure: Figure) -> Place:
     if (case.input, case.rows) != (HEAVY, MILLION):
         return None
-    shown = figure.alternative == wilson.FIRST_PAGE or figure.job == bayes.BY_INDEX
+    shown = figure.alternative in (wilson.FIRST_PAGE, voting.TENTH) or figure.job == bayes.BY_INDEX
     shown |= figure.job.startswith(voting.WITHDRAWAL) and figure.job.endswith(f"{MILLION:,}")
     return (f"{figure.job}, against {figure.alternative}", TITLES[case.engine]) if shown else None
 
@@ -106,9 +106,17 @@ def _price(case: Case, figure: Figure) -> Place:
 
 
 def _voting(case: Case, figure: Figure) -> Place:
-    if figure.job.startswith(voting.WITHDRAWAL):
+    if figure.job.startswith(voting.WITHDRAWAL) or figure.alternative == voting.TENTH:
         return None
     return figure.job, f"{figure.interface}, against {figure.alternative}"
+
+
+def _against(case: Case, figure: Figure) -> Place:
+    return figure.job, f"against {figure.alternative}" if figure.alternative else figure.interface
+
+
+def _by_minute(case: Case, figure: Figure) -> Place:
+    return figure.job, figure.interface
 
 
 def _decay(case: Case, figure: Figure) -> Place:
@@ -145,14 +153,17 @@ def _files(case: Case, figure: Figure) -> Place:
 TABLES = {
     "scans": Pivot("Input", ("wilson",), _scans),
     "views": Pivot("Input", ("wilson",), _views, _both),
-    "steady": Pivot("Job", ("wilson", "bayes", "voting"), _steady, _both),
+    "growth": Pivot("Job", ("wilson", "bayes", "voting"), _growth, _both),
     "scores": Pivot("Score", ("scores", "bayes"), _scores),
     "plpython": Pivot("Call", ("plpython",), _per_row),
     "price": Pivot("Engine", ("price",), _price, _both),
     "voting": Pivot("Write", ("voting",), _voting, _both),
+    "contention": Pivot("16 clients", ("contention",), _against, _both),
+    "reading": Pivot("Top 20", ("reading",), _against, _both),
+    "minutes": Pivot("Cost", ("steady",), _by_minute, _both),
     "decay": Pivot("Top 20", ("decay",), _decay, _both),
     "tallies": Pivot("Job", ("tallies", "cluster"), _tallies, _both),
-    "live": Pivot("", ("live",), _live, _both),
+    "live": Pivot("", ("live", "upgrade"), _live, _both),
     "commands": Pivot("Command, rows", ("commands",), _commands, _ours),
     "startup": Pivot("", ("startup",), _startup, _both),
     "files": Pivot("Job", ("files",), _files, _both),

@@ -14,15 +14,19 @@ from benchmarks.suites import (
     bayes,
     cluster,
     commands,
+    contention,
     decay,
     demo,
     files,
     live,
     plpython,
     price,
+    reading,
     scores,
     startup,
+    steady,
     tallies,
+    upgrade,
     voting,
     wilson,
 )
@@ -31,8 +35,8 @@ from benchmarks.trial import Trial
 SUITES: dict[str, Callable[[Trial], Iterator[Figure]]] = {
     module.__name__.rpartition(".")[2]: module.run
     for module in (
-        *(wilson, scores, bayes, plpython, price, tallies, voting, decay, cluster, live),
-        *(commands, startup, demo, files),
+        *(wilson, scores, bayes, plpython, price, tallies, voting, contention, reading, steady),
+        *(decay, cluster, live, upgrade, commands, startup, demo, files),
     )
 }
 
@@ -67,10 +71,14 @@ _USUAL = [
     *_cross("price", INDEXED),
     *_cross("tallies", EVERY),
     *_cross("voting", _POSTGRESQL),
+    *_cross("contention", _POSTGRESQL),
+    *_cross("reading", _POSTGRESQL),
+    *_cross("steady", _POSTGRESQL),
     *_cross("decay", _POSTGRESQL, [HEAVY, "all zeros", "all ties", "one popular item"]),
     *_cross("decay", _POSTGRESQL, ["uniform counts", "uuid keys", PARENTS], [100_000]),
     *_cross("cluster", ["spark"], sizes=[100_000_000]),
     *_cross("live", _POSTGRESQL, sizes=[TEN_MILLION]),
+    *_cross("upgrade", _POSTGRESQL, sizes=[TEN_MILLION]),
     *_cross("commands", [*INDEXED, "duckdb"], sizes=[THOUSAND]),
     *_cross("commands", ["postgresql", "sqlite", "duckdb"]),
     *_cross("startup", [NONE], [NONE], [0]),

@@ -34,7 +34,7 @@ class Figure:
     goal: float | None = None
     #: The most that our cost should be.
     limit: float | None = None
-    unit: Literal["s", "MB"] = "s"
+    unit: Literal["s", "MB", "%"] = "s"
 
     @property
     def ratio(self) -> float | None:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import wilsonsql
 from benchmarks import checks, forum
 from benchmarks.forum import GROUP_BY
 from benchmarks.inputs import HEAVY, PARENTS
@@ -58,10 +59,11 @@ FROM votes GROUP BY post_id ORDER BY score DESC LIMIT 20
 
 # The scan that someone would write over the same tally, with no care for odd dates.
 _LEAN_SCAN = """
-SELECT key_1, wilsonsql.{function}(up, down) AS score
-FROM (SELECT key_1, up_weight * fade AS up, down_weight * fade AS down
-      FROM (SELECT *, exp((clock - {now}) * (ln(2) / {half_life})) AS fade
-            FROM {tally} OFFSET 0) AS t OFFSET 0) AS t
+SELECT id, wilsonsql.{function}(up, down) AS score
+FROM (SELECT id, up_weight * fade AS up, down_weight * fade AS down
+      FROM (SELECT id, up_weight, down_weight,
+                   exp((floor(clock) - {now} / {half_life}) * ln(2)) AS fade
+            FROM {schema}.tally OFFSET 0) AS t OFFSET 0) AS t
 ORDER BY score DESC LIMIT 20
 """
 
@@ -71,6 +73,7 @@ def run(trial: Trial) -> Iterator[Figure]:
     parent = f", n % {rows // 10} AS parent" * (input == PARENTS)
     db.run(_TABLES.format(**vars(HISTORIES[input]), parent=parent, rows=rows).format(rows=rows))
     db.analyze("posts, votes")
+    wilsonsql.install(db.connection)
     if input != HEAVY:
         yield from _decayed(trial, "wilson", "7d")
         return
@@ -106,7 +109,7 @@ def _decayed(trial: Trial, score: str, half_life: str) -> Iterator[Figure]:
                 function=ranking.method.function,
                 now=f"{db.value('SELECT extract(epoch FROM now())')}::float8",
                 half_life=ranking.vote_rows.half_life,
-                tally=db.value("SELECT tablename FROM pg_policies"),
+                schema=db.value("SELECT tally_schema::text FROM wilsonsql.status()"),
             )
         race = trial.race({name: db.job(sql) for name, sql in jobs.items()})
     checks.require(race.outputs["_top"] == race.outputs["view"], "_top is not the view's top")

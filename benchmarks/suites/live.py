@@ -28,6 +28,7 @@ def run(trial: Trial) -> Iterator[Figure]:
     db, rows = trial.db, trial.case.rows
     ranking = queries.ranking(inputs.load(db, trial.case.input, rows))
     forum.load(db, trial.case.input, rows, items := rows // 100)
+    wilsonsql.install(db.connection)
     changed = ranking.updated({"z": 1.645})
     changes = {
         "create": (lambda: db.create(ranking), _UPDATE, rows),

@@ -1,102 +1,78 @@
-"""Writes to vote rows on PostgreSQL, against a hand-written row trigger with the same index."""
+"""One client's writes to vote rows on PostgreSQL, against a row trigger with the same index."""
 
 import itertools
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
-import wilsonsql
-from benchmarks import checks, forum
+from benchmarks import rivals
 from benchmarks.engines import Database
 from benchmarks.results import Figure
-from benchmarks.timing import Job, Pace, Race
+from benchmarks.rivals import BARE, BY_DEFINER, BY_HAND, DECAYING, OURS, SCHEMAS
+from benchmarks.timing import THRICE, Job, Pace, Race
 from benchmarks.trial import Trial
 
-BY_HAND, BARE = "a row trigger", "no tally"
-#: So that, as with a ranking, voters need no grant.
-BY_DEFINER = "it as SECURITY DEFINER"
-#: Each has a schema of its own.
-_SCHEMAS = {
-    BY_HAND: "hand",
-    BY_DEFINER: "definer",
-    "tally": "ours",
-    "decaying": "fading",
-    BARE: "bare",
-}
-WITHDRAWAL = "vote and withdraw"
-_OURS = ("tally", "decaying")
-
-TABLES = """
-CREATE SCHEMA {schema}; SET search_path = {schema};
-CREATE TABLE posts AS SELECT generate_series(1, {items}) AS id;
-ALTER TABLE posts ADD PRIMARY KEY (id);
-CREATE TABLE votes (post_id integer, value integer, created_at timestamptz DEFAULT now());
-"""
-
-HAND_WRITTEN = """
-CREATE TABLE tally AS SELECT id AS post_id, 0::bigint AS up, 0::bigint AS down FROM posts;
-ALTER TABLE tally ADD PRIMARY KEY (post_id);
-CREATE INDEX ON tally (wilsonsql.wilson_lower(up, down) DESC, (-down) DESC, post_id DESC);
-CREATE FUNCTION count_vote() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-  INSERT INTO {schema}.tally AS t VALUES (NEW.post_id, (NEW.value > 0)::int, (NEW.value < 0)::int)
-  ON CONFLICT (post_id) DO UPDATE SET up = t.up + excluded.up, down = t.down + excluded.down;
-  RETURN NULL;
-END $$;
-CREATE TRIGGER count_vote AFTER INSERT ON votes FOR EACH ROW EXECUTE FUNCTION count_vote();
-"""
+WITHDRAWAL, TENTH = "vote and withdraw", "a tenth as many"
+_NAMES = [BY_HAND, BY_DEFINER, OURS, DECAYING, BARE]
+#: Only some votes fold the backlog, so single votes are timed in runs and the mean is taken.
+_RUN = 128
+#: Ten times the work in ten times as long, give or take the noise.
+_LINEAR = 0.09
 
 
 def run(trial: Trial) -> Iterator[Figure]:
     db, items = trial.db, trial.case.rows // 10
-    _set_up(db, items)
+    rivals.set_up(db, _NAMES, items)
 
     def each(job: Callable[[str], Job], pace: Pace) -> Race:
-        return trial.race({name: job(schema) for name, schema in _SCHEMAS.items()}, pace)
+        return trial.race({name: job(name) for name in _NAMES}, pace)
 
     def figures(job: str, race: Race, goal: float | None) -> Iterator[Figure]:
-        yield race.figure(job, "tally", [BY_HAND], goal)
-        yield race.figure(job, "decaying", [BY_HAND])
+        yield race.figure(job, OURS, [BY_HAND], goal)
+        yield race.figure(job, DECAYING, [BY_HAND])
         for other in (BY_DEFINER, BARE):
-            yield race.figure(job, "tally", [other])
+            yield race.figure(job, OURS, [other])
 
-    def single(schema: str) -> Job:
-        draw, sql = random.Random(0), f"INSERT INTO {schema}.votes VALUES (%s, %s)"
-        return lambda: db.connection.execute(
-            sql, [draw.randint(1, items), draw.choice([1, 1, -1])], prepare=True
-        )
+    def singles(name: str) -> Job:
+        draw, sql = random.Random(0), rivals.vote(name)
+        return lambda: [
+            db.connection.execute(sql, [draw.randint(1, items), draw.choice([1, 1, -1])])
+            for _ in range(_RUN)
+        ]
 
-    def bulk(spread: int) -> Callable[[str], Job]:
+    def bulk(votes: int, spread: int, name: str) -> Job:
         values = f"1 + n * 7 % {spread}, 1 - 2 * (n % 4 = 0)::int"
-        rows = f"SELECT {values} FROM generate_series(1, {items}) AS n"
-        return lambda schema: db.job(f"INSERT INTO {schema}.votes {rows}")
+        rows = f"SELECT {values} FROM generate_series(1, {votes}) AS n"
+        return db.job(f"INSERT INTO {SCHEMAS[name]}.votes {rows}")
+
+    def long_transaction(votes: int, name: str) -> Job:
+        insert = f"INSERT INTO {SCHEMAS[name]}.votes VALUES (7, 1)"
+        return db.job(f"DO $$ BEGIN FOR n IN 1..{votes} LOOP {insert}; END LOOP; END $$")
+
+    def scaled(job: str, write: Callable[[int], Job], votes: int) -> Figure:
+        race = trial.race({TENTH: write(votes), OURS: write(10 * votes)}, THRICE)
+        return race.figure(job.format(10 * votes), OURS, [TENTH], trial.goal(_LINEAR))
 
     db.connection.prepare_threshold = 0
     for fsync in ("off", "on"):
         with _fsync(db, fsync):
-            race = each(single, Pace(seconds=3))
-        yield from figures(f"one vote, fsync {fsync}", race, 1)
+            race = each(singles, Pace(seconds=10, patience=10))
+        means = {name: seconds / _RUN for name, seconds in race.seconds.items()}
+        yield from figures(f"one vote, fsync {fsync}", replace(race, seconds=means), 1)
     db.connection.prepare_threshold = None
     for spread in (items // 100, items // 10, items):
-        race = each(bulk(spread), Pace(patience=12))
+        race = each(partial(bulk, items, spread), Pace(patience=12))
         yield from figures(f"{items:,} votes on {spread:,} items", race, trial.goal(10))
-    for name in _OURS:
+    yield scaled("{:,} votes in one statement", lambda n: bulk(n, n // 100, OURS), items)
+    job, statements = "{:,} statements on one item", items // 20
+    race = each(partial(long_transaction, statements), Pace(patience=12))
+    yield from figures(job.format(statements), race, trial.goal(10))
+    yield scaled(job, lambda n: long_transaction(n, OURS), statements)
+    for name in (OURS, DECAYING):
+        rivals.check(db, name)
         yield from _popular(trial, name)
-
-
-def _set_up(db: Database, items: int) -> None:
-    wilsonsql.install(db.connection)
-    for name, schema in _SCHEMAS.items():
-        db.run(TABLES.format(schema=schema, items=items))
-        if name in _OURS:
-            decay = {"at": "created_at", "half_life": "7d"} if name == "decaying" else {}
-            db.create(forum.ranking(**decay))
-        elif name != BARE:
-            db.run(HAND_WRITTEN.format(schema=schema))
-        if name == BY_DEFINER:
-            db.run("ALTER FUNCTION count_vote SECURITY DEFINER SET search_path = pg_catalog")
-    db.run("VACUUM ANALYZE")
 
 
 @contextmanager
@@ -114,9 +90,7 @@ def _fsync(db: Database, value: str) -> Iterator[None]:
 
 def _popular(trial: Trial, name: str) -> Iterator[Figure]:
     """A vote and its withdrawal must cost no more on an item with many votes."""
-    db, schema = trial.db, _SCHEMAS[name]
-    [verified] = wilsonsql.verify(db.connection, f"{schema}.best")
-    checks.require(verified.ok, f"the {name} ranking is wrong: {verified.faults}")
+    db, schema = trial.db, SCHEMAS[name]
     db.run(f"TRUNCATE {schema}.votes; CREATE INDEX ON {schema}.votes (value)")
     marks = itertools.count(2)
 
