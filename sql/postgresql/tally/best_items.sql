@@ -1,6 +1,6 @@
 {# The first n rows of a ranking that decays, without scoring every row. #}
 {% set by_ceiling = bound_column == "ceiling" %}
-{% set parent %}{% for name in parents %} AND t.{{ name }} = {{ parent_names[loop.index0] }}{% endfor %}{% endset %}
+{% set parent = " AND is_within(t.*, " ~ parent_names | commas ~ ")" if parents else "" %}
 {% set scope = "t.is_ranked" ~ parent ~ (" AND t.pinned = pin" if pinned else "") %}
 {% set order = "now.score DESC, " ~ ("t" if own_tiebreak else "now") ~ ".tiebreak DESC, " ~ keys | commas("t.{0} DESC") %}
 {% set search %}

@@ -7,6 +7,12 @@ CREATE OR REPLACE FUNCTION best_score(votes float8) RETURNS float8 LANGUAGE sql 
 RETURN {{ best_score }};
 
 {% endif %}
+{% if parents %}
+-- Bound here, so that a parent is compared by its own type's operator.
+CREATE OR REPLACE FUNCTION is_within(t tally{{ parameters }}) RETURNS boolean LANGUAGE sql STABLE
+RETURN {% for name in parents %}{{ " AND " if not loop.first }}t.{{ name }} = {{ parent_names[loop.index0] }}{% endfor %};
+
+{% endif %}
 CREATE OR REPLACE FUNCTION counted_in({{ parameters[2:] }}) RETURNS SETOF tally
 LANGUAGE sql STABLE SET row_security = off SET enable_seqscan = on SET enable_hashjoin = on
 BEGIN ATOMIC

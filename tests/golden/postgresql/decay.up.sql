@@ -16,7 +16,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "b610dc6a' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "1267cf80' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -801,7 +801,7 @@ BEGIN
     '"value > 0", "down_when": "value < 0", "at": "cast_at", "key": ["id"], "half_life": '
     '"7d"}}', (
     SELECT jsonb_object_agg(name, left(encode(sha256(convert_to(concat(body, regexp_replace(bound,
-      '''[^'']*''|"[^"]*"|[[:alpha:]_]\w*|[^-+*/<>=0-9]', '', 'g')), 'UTF8')), 'hex'), 8))
+      '''[^'']*''|"[^"]*"|[[:alpha:]_]\w*|=\)? ANY|[^-+*/<>=0-9]', '', 'g')), 'UTF8')), 'hex'), 8))
     FROM (
       SELECT proname, concat(prosrc, prosecdef, proconfig IS NULL), pg_get_function_sqlbody(oid)
       FROM pg_proc WHERE pronamespace = home::regnamespace UNION ALL
@@ -832,7 +832,7 @@ BEGIN
     ORDER BY tally.score DESC, tally.tiebreak DESC, tally.id DESC;
   END;
   COMMENT ON FUNCTION best_top(bigint)
-    IS 'wilsonsql: The first n rows of a ranking, found by index. b610dc6a';
+    IS 'wilsonsql: The first n rows of a ranking, found by index. 1267cf80';
   GRANT EXECUTE ON FUNCTION best_top(bigint) TO PUBLIC;
 
   -- A role that may read every source may read a new view, which shows it nothing more.
@@ -847,7 +847,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "b610dc6a", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "1267cf80", "options": {"name": '
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
     '"value > 0", "down_when": "value < 0", "at": "cast_at", "key": ["id"], "half_life": '
     '"7d"}}',

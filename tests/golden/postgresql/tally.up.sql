@@ -15,7 +15,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "64b9a563' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "4b8baf4b' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -552,7 +552,7 @@ BEGIN
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
     '"value > 0", "down_when": "value < 0", "key": ["id"]}}', (
     SELECT jsonb_object_agg(name, left(encode(sha256(convert_to(concat(body, regexp_replace(bound,
-      '''[^'']*''|"[^"]*"|[[:alpha:]_]\w*|[^-+*/<>=0-9]', '', 'g')), 'UTF8')), 'hex'), 8))
+      '''[^'']*''|"[^"]*"|[[:alpha:]_]\w*|=\)? ANY|[^-+*/<>=0-9]', '', 'g')), 'UTF8')), 'hex'), 8))
     FROM (
       SELECT proname, concat(prosrc, prosecdef, proconfig IS NULL), pg_get_function_sqlbody(oid)
       FROM pg_proc WHERE pronamespace = home::regnamespace UNION ALL
@@ -590,7 +590,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "64b9a563", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "4b8baf4b", "options": {"name": '
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
     '"value > 0", "down_when": "value < 0", "key": ["id"]}}',
     pg_get_viewdef('best'::regclass)));

@@ -44,12 +44,12 @@ def index_faults(
     if not pages.layout.ranking.tallied and _sorts(explained):
         yield "no index serves the order, so every page sorts the table"
         return
-    same_parent = "".join(f"{p} IS NOT DISTINCT FROM lag({p}) OVER () AND " for p in parents)
-    previous = ", ".join(f"lag({name}) OVER ()" for name in order)
+    # Records are compared as an index compares, whichever operators are on the search path.
+    parent, place = (f"ROW({', '.join(names)})" for names in (parents, order))
     if misplaced := session.value(f"""
         SELECT count(*) FILTER (WHERE misplaced)
-        FROM (SELECT {same_parent}({", ".join(order)}) >= ({previous}) AS misplaced
-              FROM ({scan}) AS in_order) AS compared
+        FROM (SELECT {parent} = lag({parent}) OVER () AND {place} >= lag({place}) OVER ()
+              AS misplaced FROM ({scan}) AS in_order) AS compared
     """):
         fix = f"REINDEX TABLE CONCURRENTLY {index_owner};"
         yield f"the index is out of order in {misplaced:,} places; to mend it: {fix}"

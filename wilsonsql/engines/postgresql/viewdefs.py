@@ -13,7 +13,7 @@ _TYPE = (
 # the brackets, so none of those is a token.
 _TOKEN = re.compile(
     rf"(?P<string>E'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*')|::{_TYPE}|\bAS (?:{_NAME})|(?:{_NAME})\."
-    rf"|(?P<call>(?:{_NAME})\()|(?P<name>{_NAME})|(?P<other>[\d.]+(?:e[-+]?\d+)?|[^\s();])"
+    rf"|\bOPERATOR\(|(?P<call>(?:{_NAME})\()|(?P<name>{_NAME})|(?P<other>[\d.]+(?:e[-+]?\d+)?|[^\s();])"
 )
 
 
