@@ -1,6 +1,12 @@
 """Each way of storing votes gives the same counts, and no stored value fails a write."""
 
 import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from support import column, fetch, reads_index, value
@@ -81,3 +87,81 @@ def test_each_source_reads_its_index(db, source):
     queries = wilsonsql.create(db, Ranking("r", table="t", key="id", **SOURCES[source])).queries
     assert reads_index(db, queries.first_page)
     assert reads_index(db, queries.raw)
+
+
+#: A source that the package lacks. Its new option is neither a count nor a rating.
+NEW_ROW = """    disliked: str | None = _row(_COUNTERS, Kind.NUMBER, "E", "The share of down votes.")
+"""
+NEW_CLASS = """
+
+class Disliked(Source):
+    flags = ("--disliked", "--voters")
+
+    def counts(self, votes, amount):
+        (_, share), (_, voters) = self.inputs
+        down = fill("voters * LEAST(share, 1)", voters=votes(voters), share=votes(share))
+        return {"up": fill("voters - down", voters=votes(voters), down=down), "down": down}
+
+    def reference(self, share, voters):
+        voters = float(reference.count(voters))
+        down = voters * min(float(reference.count(share)), 1)
+        return voters - down, down
+"""
+FROM_PYTHON = """
+import sys, wilsonsql
+options = {"disliked": "share", "voters": "n"}
+wilsonsql.create(sys.argv[1], wilsonsql.Ranking("from_python", table="t", **options))
+print(wilsonsql.query("t", wilsonsql.Scoring(**options), key="id", dialect=sys.argv[2]))
+"""
+NEW_OPTIONS = ("--disliked", "share", "--voters", "n")
+SHARES = [(1, 0.25, 8), (2, 0.125, 400), (3, 1.0, 3), (4, None, 2)]
+#: By key, best first.
+EXPECTED = {
+    key: pytest.approx(reference.wilson_lower(*counts), abs=1e-12)
+    for key, counts in {2: (350, 50), 1: (6, 2), 4: (2, 0), 3: (0, 3)}.items()
+}
+
+
+@pytest.fixture(scope="module")
+def extended(tmp_path_factory):
+    """Runs Python on a copy of the package that has the new class and row, and no other change."""
+    root, copy = Path(__file__).parents[2], tmp_path_factory.mktemp("extended")
+    for folder in ("wilsonsql", "sql", "migrations"):
+        shutil.copytree(root / folder, copy / folder)
+    table, classes = copy / "wilsonsql/options.py", copy / "wilsonsql/scores/sources.py"
+    heading = "class ScoringOptions:\n"
+    table.write_text(table.read_text("utf-8").replace(heading, heading + NEW_ROW), "utf-8")
+    classes.write_text(classes.read_text("utf-8") + NEW_CLASS, "utf-8")
+
+    def run(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(copy)}
+        command = [sys.executable, *arguments]
+        done = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.mark.on("postgresql", "sqlite", "mariadb")
+def test_a_new_source_is_one_class_and_one_row(extended, engine, sql):
+    def cli(*arguments):
+        return extended("-m", "wilsonsql", *arguments)
+
+    sql.table("t", {"id": "int", "share": "double", "n": "int"}, SHARES)
+    query = extended("-c", FROM_PYTHON, sql.url, engine)
+    assert cli("query", "t", "--key", "id", *NEW_OPTIONS, "--dialect", engine) == query
+    assert sql.run(query) == list(EXPECTED.items())
+
+    cli("create", "from_shell", "--table", "t", *NEW_OPTIONS, "--db", sql.url)
+    for view in ("from_python", "from_shell"):
+        rows = sql.run(f"SELECT id, score FROM {view} ORDER BY score DESC")
+        assert rows == list(EXPECTED.items())
+    assert cli("verify", "--db", sql.url).count(": ok. 4 rows agree") == 2
+
+
+def test_a_new_source_ranks_a_file(extended, tmp_path):
+    path = tmp_path / "items.csv"
+    path.write_text("id,share,n\n" + "".join(f"{k},{s or ''},{n}\n" for k, s, n in SHARES))
+    rows = json.loads(extended("-m", "wilsonsql", "rank", path, *NEW_OPTIONS, "--format", "json"))
+    assert [(int(row["id"]), row["score"]) for row in rows] == list(EXPECTED.items())

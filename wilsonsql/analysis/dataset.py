@@ -42,7 +42,7 @@ class Dataset:
     @property
     def counts(self) -> list[str]:
         """The names of the counts: `up` and `down`, or `n1`, `n2`…"""
-        return list(self.source.counts(votes=lambda node: node, amount=lambda node: node))
+        return list(self.source.uncleaned)
 
     @property
     def score(self) -> dict[str, Any]:
@@ -156,9 +156,8 @@ class Dataset:
         outputs = [f"{sql} AS {name}" for name, sql in others.items()]
         rows = self.ranking.vote_rows
         if not rows:
-            stored = [(o, exp.column(f"x{n}")) for n, (o, _) in enumerate(self.source.inputs)]
-            source: Any = self.source
-            nodes = dataclasses.replace(source, inputs=stored).counts(
+            stored = [exp.column(f"x{n}") for n in range(len(self.source.inputs))]
+            nodes = self.source.over(stored).counts(
                 votes=lambda node: Count(node, Kind.ANY).clean,
                 amount=lambda node: Count(node, Kind.ANY).signed,
             )

@@ -44,7 +44,7 @@ def tiebreak_count(counts: Sequence[str]) -> str:
 
 def shares(counts: Sequence[str]) -> dict[str, str]:
     """SQL for `up` and for `down`. A rating is up by its share of the scale."""
-    nodes = _scoring(counts, score="wilson").source.counts(votes=lambda n: n, amount=lambda n: n)
+    nodes = _scoring(counts, score="wilson").source.uncleaned
     return {name: dialects.render(node, "duckdb") for name, node in nodes.items()}
 
 

@@ -4,12 +4,10 @@ The symbols keep our arithmetic, which is rewritten to run in doubles, apart fro
 left as it is.
 """
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, cast
 
 from sqlglot import exp
 
@@ -70,10 +68,8 @@ class Recipe:
 
     @cached_property
     def _stored(self) -> dict[str, Count]:
-        source = self.scoring.source
         symbols = [exp.column(symbol) for symbol in self.inputs]
-        inputs = [(option, s) for (option, _), s in zip(source.inputs, symbols, strict=True)]
-        nodes = dataclasses.replace(cast(Any, source), inputs=inputs).counts(
+        nodes = self.scoring.source.over(symbols).counts(
             votes=lambda node: Count(node, self._kind).clean,
             amount=lambda node: Count(node, self._kind).signed,
         )

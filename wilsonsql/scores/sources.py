@@ -5,7 +5,7 @@ A new one is a subclass of `Source`, and a row of `wilsonsql.options` for any ne
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from sqlglot import exp
@@ -17,10 +17,10 @@ from wilsonsql.syntax.expressions import fill, number, total
 
 #: Makes a stored value safe to compute with: as a library call, or written out in full.
 Cleaner = Callable[[exp.Expr], exp.Expr]
-
-
 #: Parses an option's text, given its flag.
 Parser = Callable[[str, str], exp.Expr]
+#: The inputs concerned, SQL over {0}, {1}… that is true if they are wrong, the fault and the fix.
+Limit = tuple[list[int], str, str, str]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,15 @@ class Source(ABC):
     def of(cls, given: Mapping[str, Any], parse: Parser, score: str) -> Self:
         return cls([(flag, parse(given[flag], flag)) for flag in cls.flags])
 
+    def over(self, nodes: Sequence[exp.Expr]) -> Self:
+        """The same source, with these expressions as its inputs."""
+        return replace(self, inputs=[(o, n) for (o, _), n in zip(self.inputs, nodes, strict=True)])
+
+    @property
+    def uncleaned(self) -> dict[str, exp.Expr]:
+        """The counts, from inputs that need no cleaning."""
+        return self.counts(votes=lambda node: node, amount=lambda node: node)
+
     @abstractmethod
     def counts(self, votes: Cleaner, amount: Cleaner) -> dict[str, exp.Expr]:
         """The counts by name. One that is stored as such is the input's own node, uncleaned."""
@@ -45,6 +54,15 @@ class Source(ABC):
     def in_range(self, *stored: float) -> bool:
         """Whether one row's finite inputs make sense as they are."""
         return min(stored) >= 0
+
+    def limits(self) -> Iterator[Limit]:
+        """What a table clamps, as it must take every write. In a file it is likely a misreading."""
+        return map(self._count_limit, range(len(self.inputs)))
+
+    def _count_limit(self, n: int) -> Limit:
+        option = self.inputs[n][0]
+        fix = f"Mend the cell, or give {option} an expression, such as abs(x) or greatest(x, 0)."
+        return [n], f"NOT {{{n}}} BETWEEN 0 AND 1e100", "is not a number of votes", fix
 
 
 class UpDown(Source):
@@ -72,6 +90,11 @@ class UpTotal(Source):
     def in_range(self, *stored: float) -> bool:
         return 0 <= stored[0] <= stored[1]
 
+    def limits(self) -> Iterator[Limit]:
+        yield from super().limits()
+        fix = "Check the columns, or leave such rows out with --where."
+        yield [0, 1], "{0} > coalesce({1}, 0) * (1 + 1e-9)", "has more up votes than votes", fix
+
 
 class NetDown(Source):
     flags = ("--net", "--down")
@@ -85,6 +108,12 @@ class NetDown(Source):
 
     def in_range(self, *stored: float) -> bool:
         return stored[1] >= max(0, -stored[0])
+
+    def limits(self) -> Iterator[Limit]:
+        wrong = "NOT {0} + coalesce({1}, 0) BETWEEN 0 AND 1e100"
+        fix = "Check that --net is up votes less down votes."
+        yield [0, 1], wrong, "would leave fewer than no up votes", fix
+        yield self._count_limit(1)
 
 
 @dataclass(frozen=True)
@@ -116,6 +145,12 @@ class Rating(Source):
 
     def in_range(self, *stored: float) -> bool:
         return stored[1] == 0 or (stored[1] > 0 and self.low <= stored[0] <= self.high)
+
+    def limits(self) -> Iterator[Limit]:
+        wrong = f"{{1}} > 0 AND NOT {{0}} BETWEEN {self.low!r} AND {self.high!r}"
+        fix = "Check the column and --scale, or leave such rows out with --where."
+        yield [0], wrong, f"is outside the scale from {self.low:g} to {self.high:g}", fix
+        yield self._count_limit(1)
 
 
 class Percent(Rating):

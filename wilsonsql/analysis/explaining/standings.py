@@ -107,11 +107,6 @@ class Items:
         return rows[0]
 
     @cached_property
-    def _counts(self) -> list[str]:
-        ranking = self.ranking
-        return [*ranking.source.counts(votes=lambda node: node, amount=lambda node: node)]
-
-    @cached_property
     def _row(self) -> str:
         """A query for one item's clean counts, its own arguments, and its numbers of votes."""
         layout, ranking, votes = self.pages.layout, self.ranking, self.ranking.vote_rows
@@ -214,7 +209,7 @@ class Items:
         """An item's counts, and the arguments of its score."""
         stored = self._stored(identity)
         arguments = {name: stored.get(name, a) for name, a in self.ranking.arguments.items()}
-        return {name: stored[name] or 0.0 for name in self._counts}, arguments
+        return {name: stored[name] or 0.0 for name in self.ranking.source.uncleaned}, arguments
 
     def standing(self, identity: Identity) -> Standing:
         pages, ranking = self.pages, self.ranking

@@ -1,7 +1,6 @@
 """A file of items, votes or priors: each option as SQL that refuses what cannot be meant."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from sqlglot import exp
 
@@ -88,9 +87,9 @@ class FileTable(Binder):
         if source.inputs[0][0] == "--percent":
             self._refuse_fractions(source.inputs[0][1], values[0], rows)
         cases = ""
-        for used, wrong, problem in _limits(source):
+        for used, wrong, cause, fix in source.limits():
             option, nodes = source.inputs[used[0]][0], [source.inputs[n][1] for n in used]
-            fail = self._fault(option, nodes, wrong.format(*values), problem)
+            fail = self._fault(option, nodes, wrong.format(*values), (cause, fix))
             cases += f" WHEN {wrong.format(*names)} THEN {fail}"
         checked = [f"CASE{cases} ELSE x0 END AS x0"]
         if isinstance(source, sources.Rating):
@@ -142,28 +141,3 @@ def _parser(option: str, source: sources.Source) -> CellParser:
     if option in MEANS and isinstance(source, sources.Rating):
         return CellParser(CellType.RATING, source.high if source.low == 0 else None)
     return COUNT
-
-
-def _limits(source: Any) -> Iterator[tuple[list[int], str, tuple[str, str]]]:
-    """What a database would quietly clamp: the inputs concerned, the fault, and what to say.
-
-    A table has to take every write. In a file, such a value is more likely a misreading.
-    """
-    for n, (option, _) in enumerate(source.inputs):
-        if option == "--net":
-            fix = "Check that --net is up votes less down votes."
-            wrong = "NOT {0} + coalesce({1}, 0) BETWEEN 0 AND 1e100"
-            yield [0, 1], wrong, ("would leave fewer than no up votes", fix)
-        elif option in MEANS:
-            low, high = source.low, source.high
-            fix = "Check the column and --scale, or leave such rows out with --where."
-            wrong = f"{{1}} > 0 AND NOT {{0}} BETWEEN {low!r} AND {high!r}"
-            yield [0], wrong, (f"is outside the scale from {low:g} to {high:g}", fix)
-        else:
-            fix = (
-                f"Mend the cell, or give {option} an expression, such as abs(x) or greatest(x, 0)."
-            )
-            yield [n], f"NOT {{{n}}} BETWEEN 0 AND 1e100", ("is not a number of votes", fix)
-    if isinstance(source, sources.UpTotal):
-        fix = "Check the columns, or leave such rows out with --where."
-        yield [0, 1], "{0} > coalesce({1}, 0) * (1 + 1e-9)", ("has more up votes than votes", fix)
