@@ -51,10 +51,11 @@ def write_migration(
         up, down, stamp = planning.migration(engine, session, ranking, replace, previous, original)
     record = history.Record(stamp, earlier.number + 1 if earlier else 1)
     stem = files.slug(ranking.view_name.name)
-    if tool == "alembic":
-        return files.write(folder, python.alembic(folder, stem, record, up, down, engine))
-    if tool == "django":
-        return files.write(folder, python.django(folder, stem, record, up, down, engine, app_label))
+    if tool != "sql":
+        module = python.Module(folder, stem, record, up, down, engine)
+        return files.write(
+            folder, module.django(app_label) if tool == "django" else module.alembic()
+        )
     stem += f"_{record.number}" * (record.number > 1)
     header = "".join(f"-- {line}\n" for line in record.lines())
     scripts = {

@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from wilsonsql.lifecycle.engine import Engine, comment
 from wilsonsql.lifecycle.steps import Script, Step
 from wilsonsql.migration import heads
 from wilsonsql.migration.history import Record
+from wilsonsql.syntax import templates
 
 #: Runs `{statements}` in a revision. `op.execute` would read `:` and `%` in them, and offline it
 #: would turn tabs into spaces.
@@ -21,114 +23,43 @@ with op.get_context().autocommit_block():
         else:
             op.get_bind().exec_driver_sql(sql, execution_options={{"no_parameters": True}})"""
 
-_ALEMBIC = '''\
-"""Ranking {stem}
 
-Revision ID: {revision}
-Revises: {head}
+@dataclass(frozen=True)
+class Module:
+    """Each tool's method gives the file's text, by its name."""
 
-The steps run outside a transaction. After a failure, run the migration again.
-"""
-{comments}
+    folder: Path
+    stem: str
+    record: Record
+    up: Script
+    down: Script
+    engine: Engine[Any]
 
-from alembic import context, op
+    def alembic(self) -> dict[str, str]:
+        head, revision = heads.alembic(self.folder), secrets.token_hex(6)
+        loop = alembic_loop(self.engine, [*self.up.steps, *self.down.steps], "statements")
+        revises = re.sub(r"\W", "_", head or "")
+        return self._file("alembic", revision, head=head, revises=revises, loop=loop)
 
-revision = {revision!r}
-down_revision = {down_revision!r}
-branch_labels = None
-depends_on = None
+    def django(self, app_label: str | None) -> dict[str, str]:
+        label = app_label or self.folder.resolve().parent.name
+        head, number = heads.django(self.folder, label)
+        return self._file(
+            "django", f"{number + 1:04}", dependencies=[(label, head)] if head else []
+        )
 
-
-def upgrade() -> None:
-    run(UP)
-
-
-def downgrade() -> None:
-    run(DOWN)
-
-
-def run(statements) -> None:
-    engine = op.get_context().dialect.name
-{check}
-{loop}
-
-
-UP = {up}
-
-DOWN = {down}
-'''
-
-_DJANGO = '''\
-"""The steps run outside a transaction. After a failure, run the migration again."""
-{comments}
-
-from django.db import migrations
-
-UP = {up}
-
-DOWN = {down}
-
-
-def check_engine(apps, schema_editor):
-    engine = schema_editor.connection.vendor
-{check}
-
-
-class Migration(migrations.Migration):
-    atomic = False
-    dependencies = {dependencies!r}
-    operations = [
-        migrations.RunPython(check_engine, migrations.RunPython.noop),
-        migrations.RunSQL(UP, DOWN),
-    ]
-'''
-
-_CHECK = """\
-    if engine not in {engines!r}:
-        raise RuntimeError(
-            f"This migration is for {title}, but the database is {{engine}}. "
-            f"Write it again with --dialect {{engine}}."
-        )"""
-
-
-def alembic(
-    folder: Path, stem: str, record: Record, up: Script, down: Script, engine: Engine[Any]
-) -> dict[str, str]:
-    head, revision = heads.alembic(folder), secrets.token_hex(6)
-    loop = alembic_loop(engine, [*up.steps, *down.steps], "statements")
-    module = _ALEMBIC.format(
-        stem=stem,
-        revision=revision,
-        down_revision=head,
-        head=re.sub(r"\W", "_", head or ""),
-        comments=comments(record, up),
-        check=_check(engine),
-        loop="\n".join(f"    {line}" for line in loop.splitlines()),
-        up=statements(up.steps),
-        down=statements(down.steps),
-    )
-    return {f"{revision}_ranking_{stem}.py": module}
-
-
-def django(
-    folder: Path,
-    stem: str,
-    record: Record,
-    up: Script,
-    down: Script,
-    engine: Engine[Any],
-    app_label: str | None,
-) -> dict[str, str]:
-    label = app_label or folder.resolve().parent.name
-    head, number = heads.django(folder, label)
-    module = _DJANGO.format(
-        comments=comments(record, up),
-        check=_check(engine),
-        dependencies=[(label, head)] if head else [],
-        up=statements(up.steps),
-        down=statements(down.steps),
-    )
-    return {f"{number + 1:04}_ranking_{stem}.py": module}
+    def _file(self, tool: str, revision: str, **values: object) -> dict[str, str]:
+        text = templates.render_file(
+            f"migration/{tool}.py.jinja",
+            stem=self.stem,
+            revision=revision,
+            engine=self.engine,
+            comments=comments(self.record, self.up),
+            up=statements(self.up.steps),
+            down=statements(self.down.steps),
+            **values,
+        )
+        return {f"{revision}_ranking_{self.stem}.py": text}
 
 
 def alembic_loop(engine: Engine[Any], steps: Sequence[Step], source: str) -> str:
@@ -162,9 +93,3 @@ def _string(sql: str, indentable: bool) -> str:
         indented = re.sub(r"(?m)^(?=.)", " " * 8, sql)
         return f'dedent(r"""\n{indented}\n    """)'
     return f'r"""\n{sql}\n"""'
-
-
-def _check(engine: Engine[Any]) -> str:
-    # Django, and SQLAlchemy for a mysql:// URL, call MariaDB mysql.
-    engines = sorted({engine.dialect.name, *engine.family})
-    return _CHECK.format(engines=engines, title=engine.dialect.title)

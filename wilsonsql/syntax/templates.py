@@ -1,4 +1,4 @@
-"""Renders the Jinja templates in `sql/`."""
+"""Renders the templates in `sql/`."""
 
 import re
 from functools import cache, partial
@@ -20,6 +20,11 @@ def render(path: str, /, *, backslashes: bool = False, **values: Any) -> str:
     return formatting.wrap(re.sub(r";?\s*\Z", "", text).lstrip("\n"), backslashes=backslashes)
 
 
+def render_file(path: str, /, **values: Any) -> str:
+    """A file of `sql/`, in any language, with its lines left as they come."""
+    return _environment(False).get_template(path).render(values) + "\n"
+
+
 @cache
 def _environment(backslashes: bool) -> "Environment":
     import jinja2  # here, as reading a ranking needs no template
@@ -29,6 +34,7 @@ def _environment(backslashes: bool) -> "Environment":
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        autoescape=jinja2.select_autoescape(["html"], default_for_string=False),
         auto_reload=False,
     )
     indent = partial(formatting.indent, backslashes=backslashes)
