@@ -11,7 +11,7 @@ from sqlglot import exp
 from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.options import OF_THE_ORDER, OF_THE_SCORE
 from wilsonsql.analysis.origins import Origin, Table
-from wilsonsql.analysis.workspace import Workspace
+from wilsonsql.analysis.workspace import Workspace, select_list
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import Error, UsageError
 from wilsonsql.options import field_of, flag
@@ -43,6 +43,16 @@ class Dataset:
     def counts(self) -> list[str]:
         """The names of the counts: `up` and `down`, or `n1`, `n2`…"""
         return list(self.source.uncleaned)
+
+    @property
+    def has_stars(self) -> bool:
+        """Whether there is a count for each level of a rating."""
+        return isinstance(self.source, sources.Stars)
+
+    @property
+    def sides(self) -> str:
+        """The outputs `up` and `down`, over the counts."""
+        return select_list(score_sql.shares(self.counts))
 
     @property
     def score(self) -> dict[str, Any]:
@@ -131,7 +141,7 @@ class Dataset:
         )
         return f"""
             SELECT {", ".join([*self.key_names, "t", *counts])}
-            FROM (SELECT {", ".join(f"{sql} AS {name}" for name, sql in values.items())}
+            FROM (SELECT {select_list(values)}
                   FROM {table.rows("--votes-where", rows.clauses.get("--votes-where"))}) AS vote
             WHERE {" AND ".join(f"{name} IS NOT NULL" for name in self.key_names)}"""
 

@@ -14,6 +14,7 @@ from wilsonsql.analysis.origins import Table
 from wilsonsql.analysis.origins.files import Files
 from wilsonsql.analysis.origins.files.data_file import unique_names
 from wilsonsql.analysis.ranked_rows import RankedRows
+from wilsonsql.analysis.workspace import select_list
 from wilsonsql.errors import Error, UsageError
 from wilsonsql.lifecycle.results import Report, Rows, silent
 from wilsonsql.options import flag
@@ -152,9 +153,8 @@ def _load_priors(data: Dataset, files: Files) -> str:
     key = ", ".join(values)
     for name, node in data.ranking.row_arguments.items():
         values[f"row_{name}"] = table.number(flag(name), node)
-    outputs = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
     rows = f"{table.file.relation} WHERE {table.file.kept}"
-    files.checks.run(f"CREATE TABLE priors AS SELECT {outputs} FROM {rows}")
+    files.checks.run(f"CREATE TABLE priors AS SELECT {select_list(values)} FROM {rows}")
     if twice := data.work.rows(
         f"SELECT {key} FROM priors GROUP BY ALL HAVING count(*) > 1 LIMIT 1"
     ):

@@ -1,15 +1,16 @@
 """The generated SQL of a score, over a relation of counts in DuckDB."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from wilsonsql.options import flag
-from wilsonsql.scores import standalone
+from wilsonsql.scores.recipe import Recipe
 from wilsonsql.scores.scoring import Scoring
 from wilsonsql.syntax import dialects, shell
 
 SIDES = ("up", "down")
+_sql = partial(dialects.render, dialect="duckdb")
 
 
 def _scoring(counts: Sequence[str], **score: Any) -> Scoring:
@@ -28,12 +29,10 @@ def with_score(query: str, counts: Sequence[str], score: Mapping[str, Any]) -> s
 
 @lru_cache(maxsize=64)
 def _stages(scoring: Scoring) -> list[str]:
+    recipe = Recipe(scoring, dialects.find(dialects.POSTGRESQL))
     return [
-        ", ".join(
-            f"CAST({dialects.render(node, 'duckdb')} AS DOUBLE) AS {name}"
-            for name, node in stage.items()
-        )
-        for stage in standalone.stages(scoring)
+        ", ".join(f"CAST({_sql(recipe.bind(x))} AS DOUBLE) AS {name}" for name, x in stage.items())
+        for stage in recipe.stages()
     ]
 
 
@@ -44,13 +43,7 @@ def tiebreak_count(counts: Sequence[str]) -> str:
 
 def shares(counts: Sequence[str]) -> dict[str, str]:
     """SQL for `up` and for `down`. A rating is up by its share of the scale."""
-    nodes = _scoring(counts, score="wilson").source.uncleaned
-    return {name: dialects.render(node, "duckdb") for name, node in nodes.items()}
-
-
-def sides(counts: Sequence[str]) -> str:
-    """The `shares`, as a query's outputs."""
-    return ", ".join(f"{sql} AS {name}" for name, sql in shares(counts).items())
+    return {name: _sql(x) for name, x in _scoring(counts, score="wilson").source.uncleaned.items()}
 
 
 def sums(counts: Sequence[str], now: float | None = None, half_life: float | None = None) -> str:

@@ -15,10 +15,21 @@ import duckdb
 
 from wilsonsql.errors import Error
 from wilsonsql.lifecycle.results import Report, Rows
+from wilsonsql.syntax import templates
 
 _T = TypeVar("_T")
 _MOST_THREADS = 8
 _MEGABYTES_A_THREAD = 256
+
+
+def named_query(name: str, /, **parts: object) -> str:
+    """A statement of `sql/analysis/queries.sql`, with SQL or a number in each of its gaps."""
+    return templates.named("analysis/queries")[name].format(**parts)
+
+
+def select_list(values: Mapping[str, object]) -> str:
+    """The outputs of a query, from each one's SQL by its name."""
+    return ", ".join(f"{sql} AS {name}" for name, sql in values.items())
 
 
 def literal(text: object) -> str:

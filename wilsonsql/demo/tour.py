@@ -17,6 +17,8 @@ from wilsonsql.engines.postgresql.session import connect
 
 Connection = psycopg.Connection[Any]
 
+console = Console(highlight=False, markup=False, soft_wrap=True)
+
 _SEVEN = [(32, 68), (890, 110), (2, 0), (1530, 1470), (524, 235), (118, 472), (25, 75)]
 
 _POSTS = """
@@ -25,24 +27,16 @@ CREATE TABLE post_votes (post_id text, value integer, created_at timestamptz);
 INSERT INTO posts VALUES ('stale'), ('newer');
 """
 
-# Every tenth vote is a down vote.
-_CAST = """
-INSERT INTO post_votes
-SELECT %s, CASE n %% 10 WHEN 0 THEN -1 ELSE 1 END, now() - %s * interval '1 day'
-FROM generate_series(1, %s) AS n
-"""
-
 
 def run(rows: int, *, keep: bool, report: Callable[[str], None]) -> None:
-    console = Console(highlight=False, markup=False, soft_wrap=True)
     report("Starting an embedded PostgreSQL")
     with server.embedded() as running:
         with connect(running.url()) as session:
             db = session.connection
             api.install(db)
-            _wrong_orders(console, db)
-            _main_job(console, db, rows, report)
-            _overtaking(console, db)
+            _wrong_orders(db)
+            _main_job(db, rows, report)
+            _overtaking(db)
         if keep:
             console.print(f"\nThe server stays up until Ctrl-C. Its URL:\n{running.url()}")
             with suppress(KeyboardInterrupt):
@@ -51,43 +45,34 @@ def run(rows: int, *, keep: bool, report: Callable[[str], None]) -> None:
     report("The server is stopped and its files are deleted.")
 
 
-def _heading(console: Console, text: str) -> None:
+def _heading(text: str) -> None:
     console.print(f"\n{text}", style="bold")
 
 
-def _table(console: Console, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def _table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
     for row in rows:
         table.add_row(*(f"{v:.4f}" if isinstance(v, float) else str(v) for v in row))
     console.print(table, soft_wrap=False)
 
 
-def _wrong_orders(console: Console, db: Connection) -> None:
-    _heading(console, "1. Up minus down puts a 55% item above a 60% one; Wilson does not")
-    _side_by_side(console, db, "difference", [(5500, 4500), (600, 400)])
-    _heading(console, "2. The average puts two lucky votes above 890 of 1,000; Wilson does not")
-    _side_by_side(console, db, "average", _SEVEN)
+def _wrong_orders(db: Connection) -> None:
+    _heading("1. Up minus down puts a 55% item above a 60% one; Wilson does not")
+    _side_by_side(db, "difference", [(5500, 4500), (600, 400)])
+    _heading("2. The average puts two lucky votes above 890 of 1,000; Wilson does not")
+    _side_by_side(db, "average", _SEVEN)
 
 
-def _side_by_side(
-    console: Console, db: Connection, function: str, votes: Sequence[tuple[int, int]]
-) -> None:
-    def ranked(score: str) -> list[tuple[str, float]]:
-        return db.execute(
-            f"SELECT format('%%s: %%s up, %%s down', chr(64 + n::int), up, down), "
-            f"wilsonsql.{score}(up, down) AS score "
-            "FROM unnest(%s::int[], %s::int[]) WITH ORDINALITY AS item (up, down, n) "
-            "ORDER BY score DESC",
-            [list(side) for side in zip(*votes, strict=True)],
-        ).fetchall()
-
-    pairs = zip(ranked(function), ranked("wilson_lower"), strict=True)
+def _side_by_side(db: Connection, function: str, votes: Sequence[tuple[int, int]]) -> None:
+    sides = [list(side) for side in zip(*votes, strict=True)]
+    queries = (sample.SQL["side_by_side"].format(function=f) for f in (function, "wilson_lower"))
+    pairs = zip(*(db.execute(query, sides).fetchall() for query in queries), strict=True)
     rows = [(wrong, f"{score:.4g}", *right) for (wrong, score), right in pairs]
-    _table(console, [f"by {function}", "score", "by Wilson", "score"], rows)
+    _table([f"by {function}", "score", "by Wilson", "score"], rows)
 
 
-def _main_job(console: Console, db: Connection, rows: int, report: Callable[[str], None]) -> None:
-    _heading(console, f"3. Rank {rows:,} comments")
+def _main_job(db: Connection, rows: int, report: Callable[[str], None]) -> None:
+    _heading(f"3. Rank {rows:,} comments")
     report("Generating the table")
     sample.create_comments(db, rows)
     ranking = Ranking("best_comments", table="comments", up="positive", down="negative")
@@ -95,9 +80,9 @@ def _main_job(console: Console, db: Connection, rows: int, report: Callable[[str
     queries = api.create(db, ranking, report=report).queries
     assert queries
     best = api.top(db, ranking.name, 5)
-    _table(console, best.columns, [list(row.values()) for row in best])
+    _table(best.columns, [list(row.values()) for row in best])
 
-    _heading(console, "4. The top 20, timed")
+    _heading("4. The top 20, timed")
     raw = "SELECT * FROM comments ORDER BY wilsonsql.wilson_lower(positive, negative) DESC LIMIT 20"
     textbook = sample.seconds(db, f"{sample.TEXTBOOK} LIMIT 20", runs=3)
     times = {
@@ -106,16 +91,14 @@ def _main_job(console: Console, db: Connection, rows: int, report: Callable[[str
         "ORDER BY wilsonsql.wilson_lower(…)": sample.seconds(db, raw, runs=101),
     }
     timings = [(name, f"{t * 1000:,.2f} ms", f"{textbook / t:,.1f}×") for name, t in times.items()]
-    _table(console, ["query", "median time", "speed"], timings)
+    _table(["query", "median time", "speed"], timings)
     console.print(f"\n{queries.first_page}")
     for [line] in db.execute(f"EXPLAIN (COSTS OFF) {queries.first_page}"):
         console.print(f"  {line}")
 
 
-def _overtaking(console: Console, db: Connection) -> None:
-    _heading(
-        console, "5. With a row for each vote and a half-life, a newer post overtakes a stale one"
-    )
+def _overtaking(db: Connection) -> None:
+    _heading("5. With a row for each vote and a half-life, a newer post overtakes a stale one")
     db.execute(_POSTS)
     ranking = Ranking(
         "trending",
@@ -131,7 +114,7 @@ def _overtaking(console: Console, db: Connection) -> None:
     api.create(db, ranking)
     rows = []
     for post, days_ago, votes in [("stale", 35, 500), ("newer", 1, 10), ("newer", 0, 20)]:
-        db.execute(_CAST, [post, days_ago, votes])
+        db.execute(sample.SQL["cast_votes"], [post, days_ago, votes])
         order = [f"{row['id']} {row['score']:.3f}" for row in api.top(db, ranking.name)]
         rows.append([f"{post}: {votes} votes, {days_ago} days old", *order])
-    _table(console, ["cast, 90% up", "first", "second"], rows)
+    _table(["cast, 90% up", "first", "second"], rows)

@@ -74,13 +74,6 @@ def query(
     return f"{head}\n{rows}\n{writer.lay_out(has_votes, 'WHERE ')}\n{order}"
 
 
-def stages(scoring: Scoring, dialect: str = dialects.POSTGRESQL) -> list[Stage]:
-    """Named values, first over the row and then each over the earlier ones. The last is `score`."""
-    recipe = Recipe(scoring, dialects.find(dialect))
-    first, *rest = recipe.stages()
-    return [{name: recipe.bind(node) for name, node in first.items()}, *rest]
-
-
 def _outputs(key: str | Sequence[str], columns: str | Sequence[str]) -> list[tuple[str, exp.Expr]]:
     outputs = []
     for option, value in ("--key", key), ("--columns", columns):

@@ -26,6 +26,13 @@ def render_file(path: str, /, **values: Any) -> str:
 
 
 @cache
+def named(path: str) -> dict[str, str]:
+    """The statements of a file of `sql/`, each by the `-- name:` above it. This needs no Jinja."""
+    text = (resources.SQL / f"{path}.sql").read_text(encoding="utf-8")
+    return dict(re.findall(r"(?ms)^-- name: (\w+)\n(?:--[^\n]*\n)*(.*?);$", text))
+
+
+@cache
 def _environment(backslashes: bool) -> "Environment":
     import jinja2  # here, as reading a ranking needs no template
 

@@ -25,8 +25,7 @@ def choose(
 ) -> tuple[list[Candidate], list[str]]:
     """The user's own score, then the others, plainest first. And notes on what was left out."""
     data, notes = split.data, []
-    of_stars = tuple(data.counts) != score_sql.SIDES
-    methods = [registry.find(name) for name in names or ("stars",) * of_stars + _SCORES]
+    methods = [registry.find(name) for name in names or ("stars",) * data.has_stars + _SCORES]
     if timed := next((method.name for method in methods if "at" in method.parameters), None):
         raise UsageError(
             f"compare weighs scores of the votes alone, and {timed} reads the item's age.",

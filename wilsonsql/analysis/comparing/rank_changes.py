@@ -5,6 +5,7 @@ import time
 
 from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.dataset import Dataset
+from wilsonsql.analysis.workspace import named_query, select_list
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.results import Rows
 from wilsonsql.syntax import dialects, expressions, parsing
@@ -28,8 +29,7 @@ def rank_changes(data: Dataset, order_by: str, limit: int) -> Rows:
     if data.has_items:
         totals = data.item_counts(values, now=time.time())
     else:
-        outputs = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
-        totals = f"SELECT *, {outputs} FROM ({data.item_counts(now=time.time())}) AS counted"
+        totals = f"SELECT *, {select_list(values)} FROM ({data.item_counts(now=time.time())}) AS c"
     counts = ", ".join(data.counts)
     data.pull(
         "present",
@@ -38,13 +38,12 @@ def rank_changes(data: Dataset, order_by: str, limit: int) -> Rows:
         item="VARCHAR",
         was="BIGINT",
     )
-    query = score_sql.with_score("FROM present", data.counts, data.score)
-    fewer = score_sql.tiebreak_count(data.counts)
-    # Rows that the ranking cannot tell apart keep their order, so that no move is by chance.
-    return data.work.table(f"""
-        SELECT row_number() OVER (ORDER BY score DESC, {fewer}, was) AS rank,
-               was, item, {counts}, score
-        FROM ({query}) QUALIFY least(rank, was) <= {limit} ORDER BY rank""")
+    scored = score_sql.with_score("FROM present", data.counts, data.score)
+    tiebreak = score_sql.tiebreak_count(data.counts)
+    query = named_query(
+        "rank_changes", scored=scored, counts=counts, tiebreak=tiebreak, limit=limit
+    )
+    return data.work.table(query)
 
 
 def _value(data: Dataset, text: str) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 
 from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.dataset import Dataset
+from wilsonsql.analysis.workspace import named_query
 from wilsonsql.errors import Error
 
 #: More items than this are sampled. The intervals are narrow by then, and memory stays bounded.
@@ -57,10 +58,7 @@ def by_time(data: Dataset, share: float, cutoff: float | None, seed: int) -> Spl
     work.set_activity("splitting the votes")
     if cutoff is None:
         step = work.value("SELECT count(*) FROM votes") // _MOST_TIMES + 1
-        cutoff = work.value(
-            f"SELECT quantile_disc(t, {share!r}) FROM votes"
-            f" WHERE t BETWEEN -6e10 AND 2e11 AND hash({', '.join(key)}, t) % {step} = 0"
-        )
+        cutoff = work.value(named_query("cutoff", share=share, keys=", ".join(key), step=step))
     if cutoff is None:
         raise Error("No vote that counts has a time.", "Check --at, --up-when and --down-when.")
     work.rows(f"CREATE VIEW earlier AS FROM votes WHERE t < {cutoff!r}::DOUBLE OR t IS NULL")
@@ -75,12 +73,9 @@ def at_random(data: Dataset, share: float, seed: int) -> Split:
     voted = f"({data.item_counts()}) AS counted WHERE {data.total} > 0"
     data.pull("totals", f"SELECT {data.label} AS item, {counts} FROM {voted}", item="VARCHAR")
     work.set_activity("splitting the votes")
-    # The copy's number tells apart rows that are the same in every way, for a fair sample of them.
-    columns = work.arrays(f"""
-        SELECT {counts} FROM (SELECT *, row_number() OVER (PARTITION BY item, {counts}) AS copy
-                              FROM totals)
-        ORDER BY hash(concat_ws(' ', {seed}, item, copy, {counts})), {counts} LIMIT {MOST_ITEMS}
-    """)
+    columns = work.arrays(
+        named_query("sample_of_totals", counts=counts, seed=seed, limit=MOST_ITEMS)
+    )
     totals = np.minimum(np.array(columns), 2.0**62)
     random = np.random.default_rng(seed)
     whole = np.floor(totals)
@@ -96,17 +91,10 @@ def at_random(data: Dataset, share: float, seed: int) -> Split:
 
 
 def _choose_judged(data: Dataset, key: Sequence[str], seed: int) -> bool:
-    """Makes `judged`, in a seeded random order, which breaks ties. True if it is a sample."""
-    work, keys = data.work, ", ".join(key)
-    sums = score_sql.sums(data.counts)
-    work.rows(f"""
-        CREATE TABLE judged AS
-        SELECT {keys}, round(up / (up + down), 12) AS approval, up + down AS votes
-        FROM (SELECT {keys}, {score_sql.sides(data.counts)}
-              FROM (SELECT {keys}, {sums} FROM later GROUP BY ALL))
-          SEMI JOIN (FROM earlier WHERE {data.total} > 0) USING ({keys})
-        WHERE up + down > 0
-        ORDER BY hash(concat_ws(' ', {seed}, {keys})), {keys} LIMIT {MOST_ITEMS}""")
+    """Makes `judged`. True if it is a sample."""
+    work = data.work
+    counts = {"sides": data.sides, "sums": score_sql.sums(data.counts), "total": data.total}
+    work.rows(named_query("judged", keys=", ".join(key), seed=seed, limit=MOST_ITEMS, **counts))
     [(items, outcomes)] = work.rows("SELECT count(*), count(DISTINCT approval) FROM judged")
     if items < _FEWEST_ITEMS:
         raise Error(

@@ -10,6 +10,7 @@ from wilsonsql.analysis.fitting import groups, likelihood, means
 from wilsonsql.analysis.load_dataset import load_dataset
 from wilsonsql.analysis.options import File
 from wilsonsql.analysis.origins import PRIOR_COLUMNS
+from wilsonsql.analysis.workspace import named_query
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.results import Report, Rows, silent
 from wilsonsql.scores.beta.patches import SMALLEST_PRIOR
@@ -126,11 +127,11 @@ def _pull_histogram(data: Dataset) -> dict[str, str]:
 
 def _estimate(data: Dataset) -> tuple[likelihood.Estimate, groups.Spread]:
     if data.is_mean_rating:
-        return means.estimate(data.work, "histogram")
+        return means.estimate(data.work)
     found = likelihood.estimate(data.work, "histogram", data.counts)
-    if tuple(data.counts) == score_sql.SIDES:
-        return found, groups.Spread.of_beta(*likelihood.as_sides(found.prior, data.counts))
-    return found, means.spread_of_stars(data.work, "histogram", data.counts)
+    if data.has_stars:
+        return found, means.spread_of_stars(data.work, data.counts)
+    return found, groups.Spread.of_beta(*likelihood.as_sides(found.prior, data.counts))
 
 
 def _score_for(data: Dataset, up: float, down: float) -> dict[str, Any]:
@@ -139,27 +140,20 @@ def _score_for(data: Dataset, up: float, down: float) -> dict[str, Any]:
         return {"score": "mean"}
     if "prior_up" in data.ranking.method.parameters:
         return data.score
-    return {
-        "score": "bayes"
-        if tuple(data.counts) == score_sql.SIDES and not data.is_mean_rating
-        else "mean"
-    }
+    return {"score": "mean" if data.has_stars or data.is_mean_rating else "bayes"}
 
 
 def _top(data: Dataset, chosen: dict[str, Any], limit: int) -> Rows:
     data.work.set_activity("ranking with the new prior")
-    counts = ", ".join(data.counts)
-    query = f"SELECT min(item) AS item, {counts}, sum(items) AS items FROM histogram GROUP BY ALL"
+    counts, tiebreak = ", ".join(data.counts), score_sql.tiebreak_count(data.counts)
+    scored = f"SELECT min(item) AS item, {counts}, sum(items) AS items FROM histogram GROUP BY ALL"
     kept = f"item, {counts}, items"
-    for name, score in (("was", data.score), ("rank", chosen)):
-        above = "ORDER BY score DESC, " + score_sql.tiebreak_count(data.counts) + f", {counts}"
-        scored = score_sql.with_score(query, data.counts, score)
-        query = f"""SELECT {kept}, sum(items) OVER ({above}) - items + 1 AS {name}, score AS {name}_
-                    FROM ({scored})"""
+    for name, score in (("before", data.score), ("after", chosen)):
+        scored = score_sql.with_score(scored, data.counts, score)
+        scored = f"SELECT {kept}, score AS {name} FROM ({scored})"
         kept += f", {name}"
     return data.work.table(
-        f"SELECT rank, was, item, {counts}, rank_ AS score, items FROM ({query})"
-        f" WHERE least(rank, was) <= {limit} ORDER BY rank"
+        named_query("top_with_prior", scored=scored, counts=counts, tiebreak=tiebreak, limit=limit)
     )
 
 
@@ -175,8 +169,7 @@ def _groups(
     if clash := next((name for name in key.values() if name.casefold() in PRIOR_COLUMNS), None):
         raise UsageError(f"The priors need the name {clash} for their own column.", "Rename it.")
     work = data.work
-    sides = f"(SELECT {', '.join(key)}, items, {score_sql.sides(data.counts)} FROM histogram)"
-    explained = groups.shrink(work, sides, list(key), spread)
+    explained = groups.shrink(work, data.sides, list(key), spread)
     shown = [*(f"{g} AS {names.quote(name)}" for g, name in key.items()), *PRIOR_COLUMNS]
     best = work.table(f"SELECT {', '.join(shown)} FROM priors LIMIT {limit}")
     options = None

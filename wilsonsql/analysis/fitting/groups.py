@@ -8,9 +8,10 @@ one item with a million votes counts as one well-known item and no more.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from wilsonsql.analysis.workspace import Workspace
+from wilsonsql.analysis.workspace import Workspace, named_query
 from wilsonsql.errors import NoPrior
 
 _FEWEST_GROUPS = 2
@@ -37,26 +38,13 @@ class Spread(NamedTuple):
 def shrink(work: Workspace, sides: str, key: Sequence[str], spread: Spread) -> float:
     """Makes the table `priors`. Gives the share of the variance of quality that is the authors'.
 
-    `sides` has the key, `up`, `down` and `items`.
+    `sides` gives `up` and `down` from the counts in `histogram`.
     """
     work.set_activity("fitting each group's prior")
-    keys = ", ".join(key)
-    mean, quality, noise = spread
-    one_vote = quality + noise
-    rows = f"""(
-        SELECT {keys}, items, up + down AS n,
-               CASE WHEN n > 0 THEN up / n - {mean!r} ELSE 0 END AS gap,
-               CASE WHEN n > 0 THEN {noise!r}::DOUBLE / n END AS noise
-        FROM {sides} WHERE {" AND ".join(f"{name} IS NOT NULL" for name in key)})"""
-    # Over pairs of different items of one author, the product of the gaps estimates the variance.
-    [(groups, products, chance, weights)] = work.rows(f"""
-        SELECT count(*), sum(products), sum(2 * pairs / weight), sum(pairs) FROM (
-          SELECT (pow(sum(items * w * gap), 2) - sum(items * pow(w * gap, 2))) / sum(items * w)
-                   AS products,
-                 (pow(sum(items * w), 2) - sum(items * w * w)) / sum(items * w) AS pairs,
-                 sum(items * w) AS weight
-          FROM (SELECT *, 1 / ({quality!r} + noise) AS w FROM {rows} WHERE n > 0)
-          GROUP BY {keys} HAVING sum(items) > 1)""")
+    query = partial(named_query, keys=", ".join(key), **spread._asdict())
+    _, quality, noise = spread
+    work.rows(query("gaps", sides=sides))
+    [(groups, products, chance, weights)] = work.rows(query("likeness"))
     if groups < _FEWEST_GROUPS:
         raise NoPrior(
             f"There is too little data for --by: {groups} group(s) have more than one item with "
@@ -65,19 +53,5 @@ def shrink(work: Workspace, sides: str, key: Sequence[str], spread: Spread) -> f
         )
     beyond_chance = products > 2.33 * math.sqrt(chance)  # which chance does one time in 100
     between = min(products / weights, _MOST_EXPLAINED * quality) if beyond_chance else 0.0
-    within = quality - between
-    work.rows(f"""
-        CREATE TABLE priors AS
-        SELECT {keys}, items, votes, level * strength AS prior_up,
-               (1 - level) * strength AS prior_down
-        FROM (
-          SELECT *, {between!r}::DOUBLE / (1 + {between!r} * precision) AS doubt,
-                 {mean!r} + doubt * pull AS level,
-                 {one_vote!r}::DOUBLE / ({within!r} + doubt) - 1 AS strength
-          FROM (
-            SELECT {keys}, CAST(sum(items) AS BIGINT) AS items, sum(items * n) AS votes,
-                   coalesce(sum(items / ({within!r} + noise)), 0) AS precision,
-                   coalesce(sum(items * gap / ({within!r} + noise)), 0) AS pull
-            FROM {rows} GROUP BY {keys}))
-        ORDER BY prior_up / (prior_up + prior_down) DESC, {keys}""")
+    work.rows(query("priors", between=between, within=quality - between, one_vote=quality + noise))
     return between / quality

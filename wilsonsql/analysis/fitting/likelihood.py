@@ -9,7 +9,7 @@ from scipy import optimize, special
 
 from wilsonsql import reference
 from wilsonsql.analysis import score_sql
-from wilsonsql.analysis.workspace import Workspace
+from wilsonsql.analysis.workspace import Workspace, named_query
 from wilsonsql.errors import NoPrior
 
 Floats = NDArray[np.float64]
@@ -62,16 +62,6 @@ class _Margin:
         return float(self.items @ special.gammaln(self.values + 1))
 
 
-def _margin(work: Workspace, histogram: str, count: str) -> _Margin:
-    # Six digits of a fractional count keep the number of distinct values bounded.
-    value = "CASE WHEN n = floor(n) THEN n ELSE CAST(printf('%.5e', n) AS DOUBLE) END"
-    columns = work.arrays(
-        f"SELECT {value} AS value, CAST(sum(items) AS DOUBLE) AS items"
-        f" FROM (SELECT {count} AS n, items FROM {histogram}) WHERE n > 0 GROUP BY 1 ORDER BY 1"
-    )
-    return _Margin(*columns)
-
-
 def require_enough(repeated: int) -> None:
     if repeated < _FEWEST_ITEMS:
         raise NoPrior(
@@ -88,9 +78,11 @@ def estimate(work: Workspace, histogram: str, counts: Sequence[str]) -> Estimate
     how often each value occurs.
     """
     work.set_activity("fitting the prior")
-    total = _margin(work, histogram, " + ".join(counts))
+    total, *every = (
+        _Margin(*work.arrays(named_query("margin", count=count, histogram=histogram)))
+        for count in (" + ".join(counts), *counts)
+    )
     require_enough(int(total.items[total.values > 1].sum()))
-    every = [_margin(work, histogram, count) for count in counts]
     margins = [margin for margin in every if margin.votes]
     if len(margins) < 2:
         raise NoPrior("There is no spread to fit a prior to: all the votes are the same.", KEEP)

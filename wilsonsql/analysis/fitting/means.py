@@ -18,19 +18,16 @@ from wilsonsql.analysis.fitting.likelihood import (
     Estimate,
     require_enough,
 )
-from wilsonsql.analysis.workspace import Workspace
+from wilsonsql.analysis.workspace import Workspace, named_query
 from wilsonsql.errors import NoPrior
 
 _LOG_WEAKEST, _LOG_STRONGEST = -12.0, 25.0
 
 
-def estimate(work: Workspace, histogram: str) -> tuple[Estimate, Spread]:
-    """`histogram` has `up` and `down`, and in `items`, how many items have them."""
+def estimate(work: Workspace) -> tuple[Estimate, Spread]:
+    """From the table `histogram`, which has `up`, `down` and how many `items` have them."""
     work.set_activity("fitting the prior")
-    voters, items, sums, squares = work.arrays(f"""
-        SELECT CAST(printf('%.3e', n) AS DOUBLE), CAST(sum(items) AS DOUBLE),
-               sum(items * up / n), sum(items * pow(up / n, 2))
-        FROM (SELECT *, up + down AS n FROM {histogram}) WHERE n > 0 GROUP BY 1 ORDER BY 1""")
+    voters, items, sums, squares = work.arrays(named_query("means_by_voters"))
     require_enough(int(items[voters > 1].sum()))
     size = items.sum()
     if squares.sum() / size - (sums.sum() / size) ** 2 < 1e-12:
@@ -74,17 +71,14 @@ def estimate(work: Workspace, histogram: str) -> tuple[Estimate, Spread]:
     return Estimate(prior, intervals, log_likelihood), Spread(mean, between, between * strength)
 
 
-def spread_of_stars(work: Workspace, histogram: str, counts: Sequence[str]) -> Spread:
+def spread_of_stars(work: Workspace, counts: Sequence[str]) -> Spread:
     """Measured directly, since a Dirichlet does not know that 4 stars are close to 5."""
     worths = np.linspace(0, 1, len(counts))
     m1, m2 = (
         " + ".join(f"{w**power}::DOUBLE * {c}" for w, c in zip(worths, counts, strict=True))
         for power in (1, 2)
     )
-    [(mean, square, noise)] = work.rows(f"""
-        SELECT weighted_avg(m1, items), weighted_avg(m2, items),
-               weighted_avg((m2 - m1 * m1) * n / (n - 1), items)
-        FROM (SELECT items, {" + ".join(counts)} AS n, ({m1}) / n AS m1, ({m2}) / n AS m2
-              FROM {histogram}) WHERE n > 1""")
+    query = named_query("spread_of_stars", total=" + ".join(counts), sum=m1, squares=m2)
+    [(mean, square, noise)] = work.rows(query)
     noise = max(noise, 1e-9)
     return Spread(mean, max(square - mean**2 - noise, noise * 1e-6), noise)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from wilsonsql.analysis.options import MEANS
-from wilsonsql.analysis.origins.files import cells
 from wilsonsql.analysis.origins.files.cells import CellParser, CellType
 from wilsonsql.analysis.origins.files.checks import Check, Checks
 from wilsonsql.analysis.origins.files.data_file import DataFile
@@ -40,9 +39,9 @@ class Binder:
     file: DataFile
 
     def mostly(self, test: str, node: exp.Expr) -> bool:
-        """Whether most of its first cells pass a test of x. The others are then faults."""
+        """Whether most of its first cells pass a macro's test. The others are then faults."""
         texts = f"SELECT {sql(node)} AS x FROM {self.file.relation} LIMIT {_SAMPLE}"
-        query = f"SELECT avg(CAST({test} AS INTEGER)) > 0.5 FROM ({texts})"
+        query = f"SELECT avg(CAST({test}(x) AS INTEGER)) > 0.5 FROM ({texts})"
         return bool(self.file.work.value(query))
 
     def type(self, node: exp.Expr) -> str:
@@ -132,7 +131,7 @@ class Binder:
             return []
         tests: list[Callable[[exp.Expr], bool]] = [self._is_number]
         if isinstance(node, _ORDERINGS) and not any(n.is_string for n in operands):
-            tests.append(lambda n: self.is_text(n) and self.mostly(cells.IS_NUMBER, n))
+            tests.append(lambda n: self.is_text(n) and self.mostly("cell_is_number", n))
         return operands if any(test(n) for test in tests for n in operands) else []
 
 

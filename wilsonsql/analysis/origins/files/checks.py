@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import duckdb
 from sqlglot import exp
 
+from wilsonsql import resources
 from wilsonsql.analysis.origins.files import cells
 from wilsonsql.analysis.origins.files.cells import CellParser, CellType, MarkCounts
 from wilsonsql.analysis.origins.files.data_file import DataFile, as_typed
-from wilsonsql.analysis.workspace import Workspace, literal
+from wilsonsql.analysis.workspace import Workspace, literal, named_query
 from wilsonsql.errors import Error, UsageError
 from wilsonsql.syntax import expressions
 from wilsonsql.syntax.names import quote
@@ -41,13 +42,14 @@ class Checks:
         self.checks: list[Check] = []
         #: The decimal mark of each parser that has one settled, by its check's number.
         self._marks: dict[int, str | None] = {}
+        work.rows(resources.read_sql(resources.SQL / "analysis" / "cells.sql")[1])
 
     def add(self, check: Check) -> int:
         if check not in self.checks:
             self.checks.append(check)
             number = len(self.checks) - 1
             if check.parser:
-                self._define(number, check.parser.quick(number))
+                self._define(number, check.parser.quick(cells.raising(number, "x")))
                 if self.decimal:
                     self._settle(number, self.decimal)
         return self.checks.index(check)
@@ -86,17 +88,19 @@ class Checks:
         parser = self.checks[number].parser
         assert parser
         self._marks[number] = mark
-        self._define(number, parser.full(number, mark))
+        self._define(number, parser.full(cells.raising(number, "x"), mark))
 
     def _settle_marks(self) -> bool:
         """Settle the decimal marks. False if that was done before."""
         counted: dict[int, MarkCounts] = {}
         for number, check in enumerate(self.checks):
-            if check.parser and check.parser.type is CellType.TIME:
-                continue
-            if check.parser and number not in self._marks:
-                texts = f"(SELECT {check.text} AS x FROM {check.file.relation})"
-                counted[number] = MarkCounts(*self.work.rows(cells.count_marks(texts))[0])
+            if (
+                check.parser
+                and check.parser.type is not CellType.TIME
+                and number not in self._marks
+            ):
+                query = named_query("count_marks", text=check.text, file=check.file.relation)
+                counted[number] = MarkCounts(*self.work.rows(query)[0])
                 self._settle(number, counted[number].mark or ".")  # a later text may read this one
         for number, own in counted.items():
             check = self.checks[number]
@@ -113,8 +117,7 @@ class Checks:
         file = check.file
         for other, each in enumerate(self.checks):  # to find the row, pass over other faults
             if each.parser:
-                body = each.parser.full(other, self._marks.get(other))
-                self._define(other, body.replace(cells.raising(other, "x"), "NULL"))
+                self._define(other, each.parser.full("NULL", self._marks.get(other)))
         fault = check.fault or f"{check.text} = {literal(text)}"
         numbered = f"(SELECT *, row_number() OVER () AS wilsonsql_row FROM {file.relation})"
         names = expressions.columns_of([check.node])

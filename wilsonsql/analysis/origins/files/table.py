@@ -56,9 +56,9 @@ class FileTable(Binder):
         bound = self.bind(option, node)
         if isinstance(node, exp.Cast) or not self.is_text(bound):  # x::text asks for text's order
             return sql(bound)
-        if self.mostly(cells.IS_NUMBER, bound):
+        if self.mostly("cell_is_number", bound):
             return sql(self.read(option, bound, TERM))
-        return sql(self.moment(option, bound) if self.mostly(cells.IS_DATE, bound) else bound)
+        return sql(self.moment(option, bound) if self.mostly("cell_is_date", bound) else bound)
 
     def condition(self, option: str, node: exp.Expr) -> str:
         return f"CAST({sql(self.bind(option, node))} AS BOOLEAN)"
