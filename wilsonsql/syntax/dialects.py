@@ -170,12 +170,12 @@ def native(template: str, *nodes: exp.Expr) -> exp.Expr:
     return node
 
 
-def render(node: exp.Expr, dialect: str = POSTGRESQL, *, pretty: bool = False) -> str:
+def render(node: exp.Expr, dialect: str = POSTGRESQL) -> str:
     target = find(dialect)
     if target.name == POSTGRESQL:
-        return porting.generate(node, target, pretty=pretty, copy=True)
+        return porting.generate(node, target, copy=True)
     try:
-        return porting.port(node, target, pretty=pretty)
+        return porting.port(node, target)
     except UnsupportedError as error:
         raise UsageError(
             f"An expression cannot be written for {target.title}: {error}",

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
-from sqlglot.generator import Generator
 
 from wilsonsql.syntax import limits
 
@@ -29,28 +28,26 @@ def mark_as_users(node: exp.Expr) -> None:
         node.meta[_USERS] = True
 
 
-def generate(node: exp.Expr, dialect: Dialect, *, pretty: bool = False, copy: bool = False) -> str:
+def generate(node: exp.Expr, dialect: Dialect, *, copy: bool = False) -> str:
     return node.sql(
         dialect.sqlglot,
         copy=copy,
-        pretty=pretty,
-        max_text_width=96,
         comments=False,
         normalize_functions=False,
         unsupported_level=ErrorLevel.RAISE,
     )
 
 
-def port(node: exp.Expr, dialect: Dialect, *, pretty: bool) -> str:
+def port(node: exp.Expr, dialect: Dialect) -> str:
     """Raises `UnsupportedError` for what the dialect cannot say."""
     limits.require_parts(limits.parts(node, lambda part: _repeats(part, dialect)))
-    porter, root = _Porter(dialect, pretty), exp.Paren(this=node.copy())
+    porter, root = _Porter(dialect), exp.Paren(this=node.copy())
     for child in reversed(list(root.this.walk())):  # the innermost first
         parent, key, index = child.parent, child.arg_key, child.index
         assert parent and key
         if (new := porter.ported(child)) is not child:
             parent.set(key, new, index)
-    return generate(root.this.pop(), dialect, pretty=pretty)
+    return generate(root.this.pop(), dialect)
 
 
 def _repeats(node: exp.Expr, dialect: Dialect) -> int:
@@ -64,16 +61,12 @@ def _repeats(node: exp.Expr, dialect: Dialect) -> int:
 
 
 class _Porter:
-    def __init__(self, dialect: Dialect, pretty: bool) -> None:
-        self.dialect, self.name, self.pretty = dialect, dialect.name, pretty
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect, self.name = dialect, dialect.name
         self.mysql = dialect.sqlglot == "mysql"
 
     def verbatim(self, template: str, *parts: exp.Expr) -> exp.Expr:
-        sql = template.format(*(generate(part, self.dialect) for part in parts))
-        # Indenting must not reach into a user's string that spans lines.
-        return exp.Var(
-            this=sql.replace("\n", Generator.SENTINEL_LINE_BREAK if self.pretty else "\n")
-        )
+        return exp.Var(this=template.format(*(generate(part, self.dialect) for part in parts)))
 
     def ported(self, node: exp.Expr) -> exp.Expr:
         match node:
