@@ -4,8 +4,9 @@ import os
 import sys
 from contextlib import nullcontext
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -19,31 +20,23 @@ from wilsonsql.cli.options import (
     RankingName,
     grouped,
     option,
+    optional,
     parameters,
+    switch,
 )
 from wilsonsql.cli.output import Format
 from wilsonsql.errors import UsageError
 from wilsonsql.options import Group
 
-_FILES, _BACKTEST = "Files", "Backtest"
 _KINDS = "A CSV, TSV, Parquet or JSON file, or - for standard input."
 _RANK_ONLY = (*OF_A_PRIOR_TABLE, *OF_THE_ORDER)
 
-_DATA = (
-    parameters(field for field in OF_A_RANKING if field not in ("table", *_RANK_ONLY))
-    | {
-        "votes": Annotated[
-            str | None, option("The table or file of votes.", "V", Group.VOTE_ROWS.value)
-        ]
-    }
-    | {
-        "encoding": Annotated[str | None, option("Such as cp1252; else UTF-8.", "NAME", _FILES)],
-        "decimal": Annotated[
-            str | None, option("The decimal mark, if the cells leave it open.", ". or ,", _FILES)
-        ],
-    }
-)
-_TABLE = {"table": Annotated[str | None, option("The table of items.", "T", "Database")]}
+_DATA = parameters(field for field in OF_A_RANKING if field not in ("table", *_RANK_ONLY)) | {
+    "votes": optional(str, "The table or file of votes.", "V", Group.VOTE_ROWS.value),
+    "encoding": optional(str, "Such as cp1252; else UTF-8.", "NAME", "Files"),
+    "decimal": optional(str, "The decimal mark, if the cells leave it open.", ". or ,", "Files"),
+}
+_TABLE = {"table": optional(str, "The table of items.", "T", "Database")}
 _FileOrTable = Annotated[
     str | None, typer.Argument(metavar="[FILE]", help=f"{_KINDS} Or give --table or --votes.")
 ]
@@ -81,7 +74,7 @@ def fit(
     write: Annotated[
         str | None, option("Store those priors in this table or, for a file, this file.", "P")
     ] = None,
-    replace: Annotated[bool, option("Refill what --write names.", "", None, "--replace")] = False,
+    replace: Annotated[bool, switch("--replace", "Refill what --write names.")] = False,
     limit: Annotated[int, option("How much of the top to show.", "N")] = 10,
     format: FormatOption = Format.TABLE,
     db: Db = None,
@@ -100,28 +93,21 @@ def fit(
     findings.fit(result, format)
 
 
-def _several(help: str, metavar: str) -> Any:
-    return Annotated[list[str] | None, option(help, metavar, _BACKTEST)]
-
-
-_BACKTEST_OPTIONS = {
-    "scores": _several("The scores to try, in place of the usual ones.", "S,…"),
-    "priors": _several("Priors to try, beside the flat and the fitted one.", "UP:DOWN,…"),
-    "half_lives": _several("Half-lives to try; by default three that suit the votes.", "TIME,…"),
-    "split": Annotated[
-        float | None, option("The share of the votes to rank on; 0.7 by default.", "P", _BACKTEST)
-    ],
-    "cutoff": Annotated[
-        datetime | None, option("Rank on the votes before this time, in UTC.", "TIME", _BACKTEST)
-    ],
-    "top": Annotated[
-        int | None, option("How many items make the top; a tenth by default.", "N", _BACKTEST)
-    ],
-    "seed": Annotated[int | None, option("Of every random choice; 0 by default.", "N", _BACKTEST)],
+_option = partial(optional, panel="Backtest")
+_BACKTEST = {
+    "scores": _option(list[str], "The scores to try, in place of the usual ones.", "S,…"),
+    "priors": _option(list[str], "Priors to try, beside the flat and the fitted one.", "UP:DOWN,…"),
+    "half_lives": _option(
+        list[str], "Half-lives to try; by default three that suit the votes.", "TIME,…"
+    ),
+    "split": _option(float, "The share of the votes to rank on; 0.7 by default.", "P"),
+    "cutoff": _option(datetime, "Rank on the votes before this time, in UTC.", "TIME"),
+    "top": _option(int, "How many items make the top; a tenth by default.", "N"),
+    "seed": _option(int, "Of every random choice; 0 by default.", "N"),
 }
 
 
-@grouped(data=_DATA | _TABLE, backtest=_BACKTEST_OPTIONS)
+@grouped(data=_DATA | _TABLE, backtest=_BACKTEST)
 def compare(
     data: Given,
     backtest: Given,

@@ -1,14 +1,12 @@
 """The Typer application, built afresh for each run with no more than that run needs."""
 
-import functools
-import inspect
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from wilsonsql.cli import analysis, commands
-from wilsonsql.cli.options import Command
+from wilsonsql.cli.options import Command, grouped
 
 _COMMANDS = {command.__name__: command for command in (*commands.ALL, *analysis.ALL)}
 
@@ -48,22 +46,9 @@ _VERSION = typer.Option("--version", help="Print the version.", metavar="", call
 _HELP = typer.Option(
     "--help", help="Show this message and exit.", metavar="", callback=_print_help, is_eager=True
 )
+#: Replaces Typer's --help, which lists itself as taking a <bool> and loads Pydantic.
+_with_help = grouped(helping={"help": Annotated[bool | None, _HELP]})
 
 
 def _main(version: Annotated[bool, _VERSION] = False) -> None:
     """Rank rows by their votes in SQL: correctly, and from an index."""
-
-
-def _with_help(command: Command) -> Command:
-    """Replaces Typer's --help, which lists itself as taking a <bool> and loads Pydantic."""
-
-    @functools.wraps(command)
-    def wrapper(help: bool, **values: Any) -> None:
-        command(**values)
-
-    added = inspect.Parameter(
-        "help", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, _HELP]
-    )
-    parameters = [*inspect.signature(command).parameters.values(), added]
-    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    return wrapper

@@ -17,6 +17,7 @@ from wilsonsql.cli.options import (
     grouped,
     option,
     parameters,
+    switch,
 )
 from wilsonsql.cli.output import Format
 from wilsonsql.errors import UsageError
@@ -31,7 +32,7 @@ _AllOrOne = Annotated[str | None, typer.Argument(metavar="NAME", help="All, if l
 def demo(
     rows: Annotated[int, option("Rows to rank.", "N")] = 1_000_000,
     keep: Annotated[
-        bool, option("Print the server's URL and keep it up until Ctrl-C.", "", None, "--keep")
+        bool, switch("--keep", "Print the server's URL and keep it up until Ctrl-C.")
     ] = False,
 ) -> None:
     """Show the main job on an embedded PostgreSQL."""
@@ -82,7 +83,7 @@ def create(
     fields: Given,
     how: Given,
     replace: Annotated[
-        bool, option("Change a ranking that has other options.", "", None, "--replace")
+        bool, switch("--replace", "Change a ranking that has other options.")
     ] = False,
 ) -> None:
     """Make a ranking: an index and a view. Reads and writes go on meanwhile."""
@@ -109,7 +110,7 @@ def drop(
     name: RankingName,
     how: Given,
     if_exists: Annotated[
-        bool, option("Succeed if there is no such ranking.", "", None, "--if-exists")
+        bool, switch("--if-exists", "Succeed if there is no such ranking.")
     ] = False,
 ) -> None:
     """Remove what create made, and nothing else."""
@@ -125,7 +126,7 @@ def migration(
     out: Annotated[Path, option("The folder of migrations to write into.", "DIR")],
     fields: Given,
     replace: Annotated[
-        bool, option("Change a ranking that an earlier migration made.", "", None, "--replace")
+        bool, switch("--replace", "Change a ranking that an earlier migration made.")
     ] = False,
     app_label: Annotated[
         str | None,
@@ -183,7 +184,7 @@ def verify(
     how: Given,
     name: _AllOrOne = None,
     repair: Annotated[
-        bool, option("First mend a tally that has drifted from its rows.", "", None, "--repair")
+        bool, switch("--repair", "First mend a tally that has drifted from its rows.")
     ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from wilsonsql.cli import output
@@ -15,26 +15,17 @@ if TYPE_CHECKING:
     from wilsonsql.analysis.explaining.standings import Standing
     from wilsonsql.lifecycle.results import Rows
 
+_OF_A_FIT = ("prior_up", "prior_down", "prior", "intervals", "items", "votes", "log_likelihood")
+
 
 def fit(result: Fit, format: Format) -> None:
     from wilsonsql.analysis.score_sql import format_options
 
     groups = result.groups
     if format != Format.TABLE:
-        fields = (
-            "prior_up",
-            "prior_down",
-            "prior",
-            "intervals",
-            "items",
-            "votes",
-            "log_likelihood",
-        )
-        row = {field: getattr(result, field) for field in fields}
-        row |= {
-            "options": format_options((groups and groups.options) or result.options),
-            "top": result.top,
-        }
+        row = {field: getattr(result, field) for field in _OF_A_FIT}
+        row["options"] = format_options((groups and groups.options) or result.options)
+        row["top"] = result.top
         row |= {"groups": dataclasses.asdict(groups)} if groups else {}
         output.rows(list(row), [row], format)
         return
@@ -75,7 +66,7 @@ def comparison(result: Comparison, format: Format) -> None:
     say("\n".join([result.method, *result.notes, ""]))
     headers = ["score", f"approval of the top {result.top:,}", "correlation over the whole list"]
     lines = [[e.name, _quality(e.top), _quality(e.whole)] for e in result.entries]
-    output.rows(headers, [dict(zip(headers, line, strict=True)) for line in lines], format)
+    output.table(headers, list(zip(*lines, strict=True)), [False] * len(headers))
     say("\nIn brackets, 95% bootstrap intervals. * marks what the leader does not beat,")
     say(f"by their difference on the same resamples.\n\n{result.verdict}")
     if result.moves is not None:
@@ -130,10 +121,11 @@ def _quality(quality: Metric) -> str:
     return f"{quality.level}{'' if quality.beaten else ' *'}"
 
 
-def _listing(counts: Sequence[tuple[str, float]]) -> str:
+def _listing(counts: Mapping[str, float]) -> str:
+    short = {name: float(f"{n:.4g}") if n < 1 else round(n, 3) for name, n in counts.items()}
     return ", ".join(
         f"{n:,.10g} {name}" if name in ("up", "down") else f"{n:,.10g} × {name[1:]}★"
-        for name, n in ((name, float(f"{n:.4g}") if n < 1 else round(n, 3)) for name, n in counts)
+        for name, n in short.items()
     )
 
 
@@ -144,13 +136,13 @@ def _standing(item: Standing, result: Explanation) -> str:
         "rank": place + ", pinned" * item.pinned,
         "score": f"{item.score:.9g} ({result.score})",
     }
-    lines["votes"] = _listing(list((item.undecayed or item.counts).items()))
+    lines["votes"] = _listing(item.undecayed or item.counts)
     lines["decay"] = "none"
     if result.half_life:
-        now = _listing(list(item.counts.items()))
+        now = _listing(item.counts)
         lines["decay"] = f"half-life {result.half_life}, so they now count as {now}"
     lines["prior"] = "one rating at each level" if result.score == "stars" else "none"
     if item.prior:
-        lines["prior"] = _listing(list(zip(("up", "down"), item.prior, strict=True)))
+        lines["prior"] = _listing({"up": item.prior[0], "down": item.prior[1]})
     lines["interval"] = f"{item.interval[0]:.4f} to {item.interval[1]:.4f} ({result.interval})"
     return "\n".join([f"{item.key} in {result.name}", *(f"  {k:<10}{v}" for k, v in lines.items())])

@@ -26,18 +26,20 @@ def option(help: str, metavar: str | None = None, panel: str | None = None, *nam
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
 
 
-def _text(help: str, metavar: str, panel: str) -> Any:
-    return Annotated[str | None, option(help, metavar, panel)]
+def switch(name: str, help: str, panel: str | None = None) -> Any:
+    """An option that takes no value, and has no --no- form."""
+    return option(help, "", panel, name)
 
 
-def _number(help: str, metavar: str, panel: str) -> Any:
-    return Annotated[float | None, option(help, metavar, panel)]
+def optional(type_: Any, help: str, metavar: str, panel: str, *names: str) -> Any:
+    """A member of a group for `grouped`."""
+    return Annotated[type_ | None, option(help, metavar, panel, *names)]
 
 
 def _parameter(row: Option) -> Any:
     kinds = get_args(row.type) or (row.type,)
     kind = list[str] if row.is_list else str if str in kinds else kinds[0]
-    return Annotated[kind | None, option(row.help, row.metavar, row.group.value, row.flag)]
+    return optional(kind, row.help, row.metavar, row.group.value, row.flag)
 
 
 def parameters(fields: Iterable[str]) -> Given:
@@ -62,33 +64,33 @@ FormatOption = Annotated[
 #: For commands that change a database.
 CHANGING = {
     "db": Db,
-    "sql": Annotated[
-        bool | None, option("Print the script; change nothing.", "", "Database", "--sql")
-    ],
-    "dialect": _text(
-        "With --sql and no database, the engine; postgresql by default.", "NAME", "Database"
+    "sql": Annotated[bool | None, switch("--sql", "Print the script; change nothing.", "Database")],
+    "dialect": optional(
+        str, "With --sql and no database, the engine; postgresql by default.", "NAME", "Database"
     ),
-    "lock_timeout": _number(
-        "The longest single wait for a lock; 0.25 by default.", "SECONDS", "Database"
+    "lock_timeout": optional(
+        float, "The longest single wait for a lock; 0.25 by default.", "SECONDS", "Database"
     ),
-    "lock_patience": _number(
-        "How long to keep trying for a lock; 60 by default.", "SECONDS", "Database"
+    "lock_patience": optional(
+        float, "How long to keep trying for a lock; 60 by default.", "SECONDS", "Database"
     ),
 }
 
 
 def grouped(**groups: dict[str, Any]) -> Callable[[Command], Command]:
-    """Adds groups of options to a command, which gets each group as a dict of those given."""
+    """Adds groups of options to a command. A parameter named after one gets those given."""
 
     def decorate(command: Command) -> Command:
+        declared = inspect.signature(command).parameters
+
         @functools.wraps(command)
         def wrapper(**values: Any) -> None:
             for name, group in groups.items():
                 popped = {field: values.pop(field) for field in group}
                 values[name] = {field: v for field, v in popped.items() if v is not None}
-            command(**values)
+            command(**{name: values[name] for name in declared})
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name not in groups]
+        own = [p for p in declared.values() if p.name not in groups]
         added = [
             inspect.Parameter(field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=type_)
             for group in groups.values()

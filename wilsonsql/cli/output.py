@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, time
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
+from typing import Any, TextIO
 
 from wilsonsql import spreadsheets
 
@@ -26,12 +26,12 @@ class Format(StrEnum):
     JSON = "json"
 
 
-def say(text: str) -> None:
-    print("\n".join(map(_printable, text.split("\n"))), flush=True)
+def say(text: str, file: TextIO | None = None) -> None:
+    print("\n".join(map(_printable, text.split("\n"))), file=file, flush=True)
 
 
 def report(text: str) -> None:
-    print("\n".join(map(_printable, text.split("\n"))), file=sys.stderr, flush=True)
+    say(text, sys.stderr)
 
 
 def rows(columns: Sequence[str], data: Sequence[Row], format: Format) -> None:
