@@ -10,23 +10,10 @@ if TYPE_CHECKING:
     from wilsonsql.analysis.explaining import Explanation, explain
     from wilsonsql.analysis.fitting import Fit, fit
     from wilsonsql.analysis.ranked import rank, write_ranked
-    from wilsonsql.api import (
-        Change,
-        Locks,
-        Queries,
-        Status,
-        Verification,
-        create,
-        drop,
-        install,
-        repair,
-        status,
-        top,
-        uninstall,
-        upgrade,
-        verify,
-    )
+    from wilsonsql.api import create, drop, install, repair, status, top, uninstall, upgrade, verify
     from wilsonsql.declaration.ranking import Ranking
+    from wilsonsql.lifecycle.results import Change, Queries, Status, Verification
+    from wilsonsql.lifecycle.steps import Locks
     from wilsonsql.migration import write_extension, write_migration
     from wilsonsql.scores.scoring import Scoring
     from wilsonsql.scores.standalone import expr, query
@@ -59,7 +46,8 @@ __all__ = [
 __all__ += ["Comparison", "Explanation", "Fit", "NoPrior"]
 __all__ += ["compare", "explain", "fit", "rank", "write_ranked"]
 
-_HOMES = {"Ranking": "declaration.ranking", "Scoring": "scores.scoring"}
+_HOMES = {"Ranking": "declaration.ranking", "Scoring": "scores.scoring", "Locks": "lifecycle.steps"}
+_HOMES |= dict.fromkeys(("Change", "Queries", "Status", "Verification"), "lifecycle.results")
 _HOMES |= dict.fromkeys(("expr", "query"), "scores.standalone")
 _HOMES |= dict.fromkeys(("write_extension", "write_migration"), "migration")
 _HOMES |= dict.fromkeys(("compare", "Comparison"), "analysis.comparing")

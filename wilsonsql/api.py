@@ -15,7 +15,6 @@ from wilsonsql.lifecycle import commands
 from wilsonsql.lifecycle.engine import Database, Engine
 from wilsonsql.lifecycle.results import (
     Change,
-    Queries,
     Report,
     Rows,
     RunOptions,
@@ -25,19 +24,6 @@ from wilsonsql.lifecycle.results import (
 )
 from wilsonsql.lifecycle.steps import Locks
 from wilsonsql.syntax.names import Name
-
-__all__ = ["Change", "Locks", "Queries", "Status", "Verification"]
-__all__ += [
-    "create",
-    "drop",
-    "install",
-    "repair",
-    "status",
-    "top",
-    "uninstall",
-    "upgrade",
-    "verify",
-]
 
 _LOCKS = Locks()
 
@@ -92,8 +78,7 @@ def upgrade(
     report: Report = silent,
 ) -> Change:
     """Bring the library, and one ranking or all, up to this release, while writes go on."""
-    view = None if name is None else _name(name)
-    return commands.upgrade(_changer(db, None, False), db, view, RunOptions(dry_run, locks, report))
+    return commands.upgrade(_changer(db), db, _one_or_all(name), RunOptions(dry_run, locks, report))
 
 
 def repair(
@@ -105,8 +90,7 @@ def repair(
     report: Report = silent,
 ) -> Change:
     """Recount one ranking's tally, or every tally. This is the first half of `verify --repair`."""
-    view = None if name is None else _name(name)
-    return commands.repair(_changer(db, None, False), db, view, RunOptions(dry_run, locks, report))
+    return commands.repair(_changer(db), db, _one_or_all(name), RunOptions(dry_run, locks, report))
 
 
 def drop(
@@ -153,8 +137,7 @@ def verify(
     report: Report = silent,
 ) -> list[Verification]:
     """Recompute one ranking, or all, with the Python reference. `repair` first mends a tally."""
-    view = None if name is None else _name(name)
-    engine = registry.of(db)
+    view, engine = _one_or_all(name), registry.of(db)
     if repair:
         commands.repair(engine, db, view, RunOptions(False, locks, report))
     return commands.verify(engine, db, view, report)
@@ -164,7 +147,11 @@ def _name(name: str) -> Name:
     return Name.parse(name, "The ranking's name")
 
 
-def _changer(db: Database | None, dialect: str | None, dry_run: bool) -> Engine[Any]:
+def _one_or_all(name: str | None) -> Name | None:
+    return None if name is None else _name(name)
+
+
+def _changer(db: Database | None, dialect: str | None = None, dry_run: bool = False) -> Engine[Any]:
     if db is None and not dry_run:
         raise UsageError("No database was given.", "Pass a URL or a connection.")
     return registry.of(db, dialect)
