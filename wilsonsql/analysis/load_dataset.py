@@ -2,19 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from sqlglot import exp
 
 from wilsonsql.analysis.dataset import Dataset
-from wilsonsql.analysis.options import (
-    EXPRESSIONS,
-    OF_A_FILE,
-    OF_A_RANKING,
-    File,
-    FileOptions,
-    Options,
-)
+from wilsonsql.analysis.options import EXPRESSIONS, OF_A_RANKING, Database, File, Options
 from wilsonsql.analysis.origins import Origin
 from wilsonsql.analysis.origins.files import Files
 from wilsonsql.analysis.origins.files.headers import open_for
@@ -25,9 +18,6 @@ from wilsonsql.lifecycle.results import Report
 from wilsonsql.options import SCORING, Role, expressions_over, flag
 from wilsonsql.scores.scoring import items
 from wilsonsql.syntax import names, parsing
-
-if TYPE_CHECKING:
-    from wilsonsql.lifecycle.engine import Database
 
 
 class _Uninstalled(Ranking):
@@ -40,16 +30,16 @@ class _Uninstalled(Ranking):
 @contextmanager
 def load_dataset(
     file: File | None,
-    db: "Database | None",
+    db: Database | None,
     options: Options,
     report: Report,
     by: str | Sequence[str] = (),
 ) -> Iterator[Dataset]:
     """With a file, `votes` and `prior_table` are files too. Without, they are tables."""
-    if unknown := options.keys() - {*OF_A_RANKING, *OF_A_FILE}:
+    if unknown := options.keys() - {*OF_A_RANKING, "encoding", "decimal"}:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     given: dict[str, Any] = {name: v for name, v in options.items() if v is not None}
-    file_options = FileOptions(**{name: given.pop(name, None) for name in OF_A_FILE})
+    encoding, decimal = given.pop("encoding", None), given.pop("decimal", None)
     given |= {"by": by} if by else {}
     locations: dict[str, Any] = {role: given.pop(role) for role in get_args(Role) if role in given}
     if file is not None:
@@ -61,9 +51,9 @@ def load_dataset(
     with workspace(report) as work, ExitStack() as stack:
         origin: Origin
         if db is None:
-            files = {r: open_for(work, r, locations, given, file_options) for r in locations}
+            files = {r: open_for(work, r, locations, given, encoding) for r in locations}
             declared = _declare(given, {role: role for role in locations})
-            origin = Files(work, files, file_options.decimal)
+            origin = Files(work, files, decimal)
         else:
             # Imported here, so that ranking a file does not wait for the driver to load.
             from wilsonsql.analysis.origins.postgresql import PostgreSQL

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass
 from os import PathLike
 from typing import Any, get_args
 
@@ -10,20 +9,11 @@ from wilsonsql.options import OPTIONS, SCORING, Group, Kind, Role, expressions_o
 
 #: A path, or `-` for standard input.
 File = str | PathLike[str]
-
+#: A URL, or an open connection of psycopg.
+Database = Any
 #: By the name of the command-line option. `votes` and `prior_table` may be files.
 Options = Mapping[str, Any]
 
-
-@dataclass(frozen=True)
-class FileOptions:
-    """How the files are written. Each field is the option of the same name."""
-
-    encoding: str | None = None
-    decimal: str | None = None
-
-
-OF_A_FILE = [field.name for field in dataclasses.fields(FileOptions)]
 OF_A_RANKING = [name for name, row in OPTIONS.items() if not row.needs_install]
 #: The score's name and its constants or priors.
 OF_THE_SCORE = [n for n, row in SCORING.items() if row.group is Group.SCORE and n != "at"]

@@ -42,11 +42,9 @@ def _conformed(value: Any, field: dataclasses.Field[Any]) -> object:
     """The value in its field's type. It may come from Python, or from a damaged declaration."""
     kinds, option = get_args(field.type) or (field.type,), flag(field.name)
     if Sequence[str] in kinds:
-        listed = (
-            list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        )
-        if all(isinstance(text, str) for text in listed):
-            return items(listed, option)
+        texts = [value] if isinstance(value, str) or not isinstance(value, Iterable) else [*value]
+        if all(isinstance(text, str) for text in texts):
+            return items(texts, option)
     elif isinstance(value, str) and str in kinds:
         limits.require_length(value, option)
         return value

@@ -134,8 +134,8 @@ def _subqueries(
     *earlier, step = steps
     inner, end, alias = margin + "  ", writer.dialect.fence, f"step{len(earlier)}"
     if earlier:
-        listed = ", ".join(f"{writer.sql(node)} AS {name}" for name, node in step.items())
-        body = f"SELECT *, {listed}\n{_subqueries(writer, earlier, select, rows, inner)}"
+        outputs = ", ".join(f"{writer.sql(node)} AS {name}" for name, node in step.items())
+        body = f"SELECT *, {outputs}\n{_subqueries(writer, earlier, select, rows, inner)}"
     else:
         values = (writer.lay_out(node, f"{inner}  ", f" AS {name},") for name, node in step.items())
         body, end, alias = "\n".join([select, *values])[:-1], f"{rows} {end}".strip(), "counts"

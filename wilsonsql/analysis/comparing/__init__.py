@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.comparing import candidates, metrics, splits
@@ -11,14 +11,11 @@ from wilsonsql.analysis.comparing.candidates import Candidate
 from wilsonsql.analysis.comparing.metrics import Metric
 from wilsonsql.analysis.comparing.rank_changes import rank_changes
 from wilsonsql.analysis.load_dataset import load_dataset
-from wilsonsql.analysis.options import File
+from wilsonsql.analysis.options import Database, File
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.results import Report, Rows, silent
 from wilsonsql.scores.scoring import items
 from wilsonsql.syntax import durations
-
-if TYPE_CHECKING:
-    from wilsonsql.lifecycle.engine import Database
 
 
 @dataclass(frozen=True)
@@ -100,7 +97,7 @@ class Comparison:
 def compare(
     file: File | None = None,
     *,
-    db: "Database | None" = None,
+    db: Database | None = None,
     scores: str | Sequence[str] = (),
     priors: str | Sequence[str] = (),
     half_lives: str | Sequence[str] = (),

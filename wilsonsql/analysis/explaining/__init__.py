@@ -1,7 +1,7 @@
 """`explain`: why an item stands where it does in an installed ranking."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wilsonsql.analysis.explaining.reasons import reason
 from wilsonsql.analysis.explaining.standings import Items, Standing
@@ -43,23 +43,17 @@ def explain(
         wanted = [key] if other is None else [key, other]
         identities = [ranked.identify(each, parents) for each in wanted]
         items = [ranked.standing(identity) for identity in identities]
-        ranking = layout.ranking
-        head = (
-            str(found.name),
-            ranking.method.name,
-            ranking.half_life,
-            ranked.kind_of_interval,
-            items,
-        )
+        ranking, score = layout.ranking, layout.ranking.method.name
+        result = Explanation(str(found.name), score, ranking.half_life, ranked.interval_kind, items)
         if other is None:
-            return Explanation(*head)
+            return result
         if identities[0] == identities[1]:
             raise UsageError("Both keys name the same item.", "Give one key, or two that differ.")
         if items[0].within != items[1].within:
-            return Explanation(*head, None, "They have different parents, so they do not compete.")
+            return replace(result, reason="They have different parents, so they do not compete.")
         (first, leader), (second, chaser) = sorted(
             zip(items, identities, strict=True), key=lambda pair: pair[0].rank
         )
         upvotes = None if first.pinned != second.pinned else ranked.upvotes(chaser, leader)
-        why = reason(first, second, ranking.method.name, ranking.tiebreak)
-        return Explanation(*head, first.key, why, upvotes)
+        why = reason(first, second, score, ranking.tiebreak)
+        return replace(result, ahead=first.key, reason=why, upvotes=upvotes)

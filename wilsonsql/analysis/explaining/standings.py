@@ -119,25 +119,21 @@ class Items:
         if not votes:
             counts = ranking.source.counts(lambda n: call("votes", n), lambda n: call("amount", n))
             own |= {n: fill("CAST(x AS float8)", x=call("votes", x)) for n, x in counts.items()}
-        parts = [_select(layout, own, layout.table() + layout.where(match, layout.condition))]
-        item = f"FROM {layout.table()}{layout.where(match, layout.condition)}"
+        item = layout.table() + layout.where(match, layout.condition)
+        parts = [_select(layout, own, item)]
         if ranking.prior_table:
-            self._require_sight("prior_table")
-            theirs, ours = (
-                ", ".join(map(layout.quote, c))
-                for c in (ranking.prior_table_key_columns, ranking.prior_key_columns)
-            )
-            rows = f"{layout.table('prior_table')} WHERE ({theirs}) = (SELECT {ours} {item})"
-            parts.append(_select(layout, given, rows))
+            self._require_readable("prior_table")
+            refers = self._refers(ranking.prior_table_key_columns, ranking.prior_key_columns, item)
+            parts.append(_select(layout, given, f"{layout.table('prior_table')} WHERE {refers}"))
         if votes and ranking.method.name != "stars":
             up, down = self.pages.names(["up", "down"])
             parts.append(
                 f"SELECT {up}::float8 AS up, {down}::float8 AS down FROM {self._in_view()} AS v"
             )
         if votes and (
-            ranking.method.name == "stars" or (votes.half_life and self._has_sight("votes"))
+            ranking.method.name == "stars" or (votes.half_life and self._can_read("votes"))
         ):
-            self._require_sight("votes")
+            self._require_readable("votes")
             parts.append(self._votes(item))
         joins = "".join(f" LEFT JOIN ({part}) AS part_{n} ON true" for n, part in enumerate(parts))
         return f"(SELECT * FROM (SELECT) AS one{joins}) AS item"
@@ -157,18 +153,20 @@ class Items:
         if self.ranking.method.name == "stars":
             total = "CAST(COALESCE(SUM(x), 0) AS float8)"
             sums |= {n: call("votes", fill(total, x=x)) for n, x in layout.shares(worth).items()}
-        theirs, ours = (
-            ", ".join(map(layout.quote, c)) for c in (votes.item, self.ranking.key_columns)
-        )
-        where = layout.where(f"({theirs}) = (SELECT {ours} {item})", layout.counted)
-        return _select(layout, sums, layout.table("votes") + where)
+        refers = self._refers(votes.item, self.ranking.key_columns, item)
+        return _select(layout, sums, layout.table("votes") + layout.where(refers, layout.counted))
 
-    def _has_sight(self, role: Role) -> bool:
-        sight = "SELECT has_any_column_privilege($1::oid, 'SELECT') AND NOT row_security_active($1)"
-        return bool(self.session.value(sight, self.pages.layout.sources[role].oid))
+    def _refers(self, theirs: Sequence[str], ours: Sequence[str], item: str) -> str:
+        """Whether these columns of another table equal those of the item."""
+        left, right = (", ".join(map(self.pages.layout.quote, side)) for side in (theirs, ours))
+        return f"({left}) = (SELECT {right} FROM {item})"
 
-    def _require_sight(self, role: Role) -> None:
-        if not self._has_sight(role):
+    def _can_read(self, role: Role) -> bool:
+        query = "SELECT has_any_column_privilege($1::oid, 'SELECT') AND NOT row_security_active($1)"
+        return bool(self.session.value(query, self.pages.layout.sources[role].oid))
+
+    def _require_readable(self, role: Role) -> None:
+        if not self._can_read(role):
             raise DatabaseError(
                 f"The explanation needs rows of {self.ranking.tables[role]} that are hidden.",
                 "Connect as a role that can read them all.",
@@ -179,7 +177,7 @@ class Items:
         return self.ranking.constant("z") if "z" in self.ranking.arguments else 1.96
 
     @property
-    def kind_of_interval(self) -> str:
+    def interval_kind(self) -> str:
         if self.ranking.method.name == "stars":
             return f"mean rating, at z = {self._z:.3g}"
         if "prior_up" in self.ranking.arguments:
@@ -201,15 +199,17 @@ class Items:
             return low, high
         return reference.wilson_lower(up, down, self._z), reference.wilson_upper(up, down, self._z)
 
-    def _stored(self, identity: Identity) -> dict[str, float | None]:
+    def _inputs(
+        self, identity: Identity
+    ) -> tuple[dict[str, float], dict[str, Any], dict[str, int]]:
+        """An item's counts, the arguments of its score, and any numbers of votes before decay."""
         row = self.session.value(f"SELECT to_jsonb(item) FROM {self._row}", *identity)
-        return {name: value and float(value) for name, value in row.items()}
-
-    def _inputs(self, identity: Identity) -> tuple[dict[str, float], dict[str, Any]]:
-        """An item's counts, and the arguments of its score."""
-        stored = self._stored(identity)
-        arguments = {name: stored.get(name, a) for name, a in self.ranking.arguments.items()}
-        return {name: stored[name] or 0.0 for name in self.ranking.source.uncleaned}, arguments
+        row = {name: value and float(value) for name, value in row.items()}
+        return (
+            {name: row[name] or 0.0 for name in self.ranking.source.uncleaned},
+            {name: row.get(name, value) for name, value in self.ranking.arguments.items()},
+            {n.removesuffix("_rows"): int(v or 0) for n, v in row.items() if n.endswith("_rows")},
+        )
 
     def standing(self, identity: Identity) -> Standing:
         pages, ranking = self.pages, self.ranking
@@ -233,9 +233,8 @@ class Items:
         if not rows:
             raise DatabaseError("The item was removed just now.", "Check the key.")
         me: Any = rows[0]
-        (counts, arguments), stored = self._inputs(identity), self._stored(identity)
+        counts, arguments, undecayed = self._inputs(identity)
         prior = [reference.prior(a) for name, a in arguments.items() if name.startswith("prior_")]
-        undecayed = {n[:-5]: int(v or 0) for n, v in stored.items() if n.endswith("_rows")}
         return Standing(
             ",".join(str(named[name]) for name in ranking.key_columns),
             within,
@@ -254,14 +253,14 @@ class Items:
         """Searches with the reference. A tie in score goes as the rest of the order says."""
         rest = self.pages.names(self.ranking.order[self.ranking.order.index("tiebreak") :])
         wins_ties = self.session.value(
-            f"SELECT {_tuple('me', rest)} > {_tuple('rival', rest)} "
-            f"FROM {self._in_view()} AS me, {self._in_view(len(chaser) + 1)} AS rival",
+            f"SELECT {_tuple('me', rest)} > {_tuple('other', rest)} "
+            f"FROM {self._in_view()} AS me, {self._in_view(len(chaser) + 1)} AS other",
             *chaser,
             *leader,
         )
-        (counts, arguments), (rivals, theirs) = self._inputs(chaser), self._inputs(leader)
+        (counts, arguments, _), (to_beat, theirs, _) = self._inputs(chaser), self._inputs(leader)
         favoured, score = "up" if "up" in counts else [*counts][-1], self.ranking.method.reference
-        bar = score(*rivals.values(), **theirs)
+        bar = score(*to_beat.values(), **theirs)
 
         def suffices(extra: int) -> bool:
             mine = score(*(counts | {favoured: counts[favoured] + extra}).values(), **arguments)
@@ -280,5 +279,5 @@ def _tuple(table: str, columns: Sequence[str]) -> str:
 
 
 def _select(layout: PostgresLayout, outputs: Mapping[str, exp.Expr], source: str) -> str:
-    listed = (f"{layout.sql(node)} AS {layout.quote(name)}" for name, node in outputs.items())
-    return f"SELECT {', '.join(listed)} FROM {source}"
+    values = (f"{layout.sql(node)} AS {layout.quote(name)}" for name, node in outputs.items())
+    return f"SELECT {', '.join(values)} FROM {source}"

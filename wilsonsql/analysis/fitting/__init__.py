@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.dataset import Dataset
 from wilsonsql.analysis.fitting import groups, likelihood, means
 from wilsonsql.analysis.load_dataset import load_dataset
-from wilsonsql.analysis.options import File
+from wilsonsql.analysis.options import Database, File
 from wilsonsql.analysis.origins import PRIOR_COLUMNS
 from wilsonsql.analysis.workspace import named_query
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.results import Report, Rows, silent
 from wilsonsql.scores.beta.patches import SMALLEST_PRIOR
 from wilsonsql.syntax import expressions, names
-
-if TYPE_CHECKING:
-    from wilsonsql.lifecycle.engine import Database
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,7 @@ class Fit:
 def fit(
     file: File | None = None,
     *,
-    db: "Database | None" = None,
+    db: Database | None = None,
     by: str | Sequence[str] = (),
     write: File | None = None,
     replace: bool = False,

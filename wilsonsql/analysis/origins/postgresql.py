@@ -8,8 +8,8 @@ from wilsonsql.analysis.origins import PRIOR_COLUMNS
 from wilsonsql.analysis.workspace import Workspace, literal
 from wilsonsql.engines.postgresql import text
 from wilsonsql.engines.postgresql.session import PostgresSession
-from wilsonsql.errors import DatabaseError, nearest
-from wilsonsql.lifecycle import checks
+from wilsonsql.errors import DatabaseError
+from wilsonsql.lifecycle import checks, refusals
 from wilsonsql.scores.sources import Source
 from wilsonsql.syntax import dialects, expressions
 from wilsonsql.syntax.names import Name, quote
@@ -86,13 +86,7 @@ class DatabaseTable:
     def key(self, option: str, node: exp.Expr) -> str:
         for name in expressions.columns_of([node]):
             if name not in self.columns:
-                guess = nearest(name, self.columns)
-                raise DatabaseError(
-                    f"{option} reads the column {name}, which {self.name} does not have.",
-                    f"Did you mean {guess}?"
-                    if guess
-                    else f"Its columns are {', '.join(self.columns)}.",
-                )
+                raise refusals.no_column(option, self.name, name, self.columns)
         return dialects.render(exp.paren(node))
 
     sortable = key

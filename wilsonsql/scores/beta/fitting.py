@@ -209,11 +209,11 @@ def _least_squares(terms: Floats, target: Floats) -> tuple[Floats, Floats]:
 
 
 def _rounded(ratio: _Ratio, sample: _Sample) -> _Ratio:
-    """Each coefficient with only the digits that reach the score."""
+    """Each coefficient with only the digits that affect the score."""
 
     def trim(coefficients: Floats, powers: Powers, effect: Floats) -> Floats:
-        reach = np.abs(coefficients) * np.abs(sample.terms(powers) * effect).max(axis=1)
-        digits = np.ceil(np.log10(np.maximum(reach / (0.1 * TOLERANCE), 1))).astype(int)
+        sizes = np.abs(coefficients) * np.abs(sample.terms(powers) * effect).max(axis=1)
+        digits = np.ceil(np.log10(np.maximum(sizes / (0.1 * TOLERANCE), 1))).astype(int)
         return np.array([float(f"{c:.{d}e}") for c, d in zip(coefficients, digits, strict=True)])
 
     effect = sample.weight / sample.polynomial(ratio.bottom, ratio.q)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from wilsonsql.analysis.options import EXPRESSIONS, File, FileOptions
+from wilsonsql.analysis.options import EXPRESSIONS, File
 from wilsonsql.analysis.origins.files.data_file import DataFile
 from wilsonsql.analysis.origins.files.open_file import open_file
 from wilsonsql.analysis.workspace import Workspace
@@ -19,7 +19,7 @@ def open_for(
     role: str,
     files: Mapping[str, File],
     given: dict[str, Any],
-    options: FileOptions,
+    encoding: str | None,
 ) -> DataFile:
     """Opens one of the files, and in `given`, quotes each option that is one of its headers."""
     texts = {}
@@ -30,9 +30,9 @@ def open_for(
         table = "votes" if field == "at" and given.get("score") != "hot" else row.table
         if role == (table if table in files else "table"):
             texts[field] = [value] if isinstance(value, str) else list(value)
-    every = [text for listed in texts.values() for text in listed]
+    every = [text for values in texts.values() for text in values]
     words = [word for text in every for word in (text, *text.split(","), *_words(text))]
-    opened = open_file(work, files[role], role, words, options)
+    opened = open_file(work, files[role], role, words, encoding)
 
     def resolved(text: str, is_list: bool) -> list[str]:
         for parts in ([text], text.split(","))[: 1 + is_list]:
@@ -41,9 +41,9 @@ def open_for(
                 return [names.quote(str(column)) for column in columns]
         return [text]
 
-    for field, listed in texts.items():
+    for field, values in texts.items():
         is_list = EXPRESSIONS[field].is_list
-        parts = [part for text in listed for part in resolved(text, is_list)]
+        parts = [part for text in values for part in resolved(text, is_list)]
         given[field] = parts if is_list else parts[0]
         if not is_list and re.fullmatch(r"\w+( \w+)+", parts[0]):
             try:

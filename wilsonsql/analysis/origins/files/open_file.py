@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import duckdb
 
-from wilsonsql.analysis.options import File, FileOptions
+from wilsonsql.analysis.options import File
 from wilsonsql.analysis.origins.files.csv_file import DELIMITERS, CsvFile, find_header
 from wilsonsql.analysis.origins.files.data_file import DataFile
 from wilsonsql.analysis.workspace import Workspace, path_literal, struct
@@ -25,7 +25,7 @@ _OLD_EXCEL, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 
 
 def open_file(
-    work: Workspace, file: File, tag: str, wanted: Collection[str], options: FileOptions
+    work: Workspace, file: File, tag: str, wanted: Collection[str], encoding: str | None
 ) -> DataFile:
     """`wanted` holds the words of the options: the header is the row that has most of them."""
     title = "standard input" if str(file) == "-" else str(file)
@@ -41,7 +41,7 @@ def open_file(
         raise Error(f"{title} is a workbook or an archive.", "Save the sheet as CSV in UTF-8.")
     body = work.folder / f"{tag}.text"
     with (
-        _text(path, title, options.encoding or "UTF-8") as text,
+        _text(path, title, encoding or "UTF-8") as text,
         body.open("w", encoding="utf-8", newline="") as copy,
     ):
         head = [text.readline().removeprefix("\ufeff")]
