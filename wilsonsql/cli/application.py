@@ -47,7 +47,7 @@ _HELP = typer.Option(
     "--help", help="Show this message and exit.", metavar="", callback=_print_help, is_eager=True
 )
 #: Replaces Typer's --help, which lists itself as taking a <bool> and loads Pydantic.
-_with_help = grouped(helping={"help": Annotated[bool | None, _HELP]})
+_with_help = grouped(helping={"help": Annotated[bool, _HELP]})
 
 
 def _main(version: Annotated[bool, _VERSION] = False) -> None:

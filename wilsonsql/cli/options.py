@@ -91,16 +91,19 @@ def grouped(**groups: dict[str, Any]) -> Callable[[Command], Command]:
             command(**{name: values[name] for name in declared})
 
         own = [p for p in declared.values() if p.name not in groups]
-        added = [
-            inspect.Parameter(field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=type_)
-            for group in groups.values()
-            for field, type_ in group.items()
-        ]
+        added = [_keyword(*each) for group in groups.values() for each in group.items()]
         wrapper.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {p.name: p.annotation for p in own + added}
         return wrapper
 
     return decorate
+
+
+def _keyword(name: str, type_: Any) -> inspect.Parameter:
+    default = False if get_args(type_)[0] is bool else None  # for None, Typer would load Pydantic
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=type_
+    )
 
 
 def database(db: str | None) -> str:
