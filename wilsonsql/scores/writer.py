@@ -1,6 +1,7 @@
 """Writes SQL as a person would type it: with few quotes, short casts and short lines."""
 
 import re
+from functools import partial
 
 import sqlglot
 from sqlglot import exp
@@ -46,8 +47,9 @@ class Writer:
         return bool(is_word) and is_name and not self.dialect.always_quotes
 
     def wrap(self, text: str) -> str:
-        # `formatting.wrap` leaves no room for what follows a bracket, so it may need another try.
-        tries = (wrap(text, backslashes=self._backslashes, width=WIDTH - n) for n in (0, 10, 20))
+        # Sparing no room after a bracket saves lines, but may need a narrower try.
+        lay_out = partial(wrap, text, backslashes=self._backslashes, spare=0)
+        tries = (lay_out(width=WIDTH - n) for n in (0, 10, 20))
         return min(tries, key=lambda wrapped: max(WIDTH, *map(len, wrapped.split("\n"))))
 
     def lay_out(self, node: exp.Expr, before: str = "", after: str = "") -> str:

@@ -41,15 +41,18 @@ def indent(sql: str, depth: int = 2, *, backslashes: bool = False) -> str:
     return "\n".join(line and margin + line for line in lines(sql, backslashes=backslashes))
 
 
-def wrap(sql: str, *, backslashes: bool = False, width: int = WIDTH) -> str:
-    """Break each line that is too long, at its loosest bonds."""
+def wrap(sql: str, *, backslashes: bool = False, width: int = WIDTH, spare: int = _SHORT) -> str:
+    """Break each line that is too long, at its loosest bonds.
+
+    Inside brackets, up to `spare` columns are kept free for the text that follows them.
+    """
     wrapped = []
     for line in lines(sql, backslashes=backslashes):
         text = line.lstrip(" ")
         if len(line) > width:
             tokens = re.findall(rf"(?s)( *)({_LITERALS[backslashes]}|[\w$.]+|\|\||.)", text)
             margin = len(line) - len(text)
-            line = " " * margin + _lay_out(_nest(tokens), margin, margin, width)
+            line = " " * margin + _lay_out(_nest(tokens, spare), margin, margin, width)
         wrapped.append(line)
     return "\n".join(wrapped)
 
@@ -62,18 +65,19 @@ class _Piece:
     word: str
     inside: list["_Piece"] = field(default_factory=list)
     closer: str = ""
+    spare: int = 0
 
     def __str__(self) -> str:
         return f"{self.space}{self.word}{''.join(map(str, self.inside))}{self.closer}"
 
 
-def _nest(tokens: Sequence[tuple[str, str]]) -> list[_Piece]:
+def _nest(tokens: Sequence[tuple[str, str]], spare: int) -> list[_Piece]:
     stack = [_Piece("", "")]
     for space, word in tokens:
         if word == _CLOSERS.get(stack[-1].word):
             stack.pop().closer = space + word
             continue
-        stack[-1].inside.append(piece := _Piece(space, word))
+        stack[-1].inside.append(piece := _Piece(space, word, spare=spare))
         if word in _CLOSERS:
             stack.append(piece)
     return stack[0].inside
@@ -128,7 +132,7 @@ def _lay_out(pieces: Sequence[_Piece], column: int, margin: int, width: int) -> 
         text += group.closer and f"\n{' ' * margin}{group.closer.lstrip()}"
     else:
         tail = 0 if any(piece.inside for piece in after) else len("".join(map(str, after)))
-        room = width - 1 - min(tail, _SHORT)
+        room = width - 1 - min(tail, group.spare)
         text += _lay_out(group.inside, column + len(text), margin, room) + group.closer
     if after and any(piece.inside for piece in after):
         return text + after[0].space + _lay_out(after, _end(text, column) + 1, margin, width)
