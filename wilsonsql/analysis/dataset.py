@@ -11,7 +11,7 @@ from sqlglot import exp
 from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.options import OF_THE_ORDER, OF_THE_SCORE
 from wilsonsql.analysis.origins import Origin, Table
-from wilsonsql.analysis.workspace import Workspace
+from wilsonsql.analysis.workspace import Workspace, select_list
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import Error, UsageError
 from wilsonsql.options import field_of, flag
@@ -42,7 +42,17 @@ class Dataset:
     @property
     def counts(self) -> list[str]:
         """The names of the counts: `up` and `down`, or `n1`, `n2`…"""
-        return list(self.source.counts(votes=lambda node: node, amount=lambda node: node))
+        return list(self.source.uncleaned)
+
+    @property
+    def has_stars(self) -> bool:
+        """Whether there is a count for each level of a rating."""
+        return isinstance(self.source, sources.Stars)
+
+    @property
+    def sides(self) -> str:
+        """The outputs `up` and `down`, over the counts."""
+        return select_list(score_sql.shares(self.counts))
 
     @property
     def score(self) -> dict[str, Any]:
@@ -131,7 +141,7 @@ class Dataset:
         )
         return f"""
             SELECT {", ".join([*self.key_names, "t", *counts])}
-            FROM (SELECT {", ".join(f"{sql} AS {name}" for name, sql in values.items())}
+            FROM (SELECT {select_list(values)}
                   FROM {table.rows("--votes-where", rows.clauses.get("--votes-where"))}) AS vote
             WHERE {" AND ".join(f"{name} IS NOT NULL" for name in self.key_names)}"""
 
@@ -156,9 +166,8 @@ class Dataset:
         outputs = [f"{sql} AS {name}" for name, sql in others.items()]
         rows = self.ranking.vote_rows
         if not rows:
-            stored = [(o, exp.column(f"x{n}")) for n, (o, _) in enumerate(self.source.inputs)]
-            source: Any = self.source
-            nodes = dataclasses.replace(source, inputs=stored).counts(
+            stored = [exp.column(f"x{n}") for n in range(len(self.source.inputs))]
+            nodes = self.source.over(stored).counts(
                 votes=lambda node: Count(node, Kind.ANY).clean,
                 amount=lambda node: Count(node, Kind.ANY).signed,
             )

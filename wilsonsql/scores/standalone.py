@@ -74,13 +74,6 @@ def query(
     return f"{head}\n{rows}\n{writer.lay_out(has_votes, 'WHERE ')}\n{order}"
 
 
-def stages(scoring: Scoring, dialect: str = dialects.POSTGRESQL) -> list[Stage]:
-    """Named values, first over the row and then each over the earlier ones. The last is `score`."""
-    recipe = Recipe(scoring, dialects.find(dialect))
-    first, *rest = recipe.stages()
-    return [{name: recipe.bind(node) for name, node in first.items()}, *rest]
-
-
 def _outputs(key: str | Sequence[str], columns: str | Sequence[str]) -> list[tuple[str, exp.Expr]]:
     outputs = []
     for option, value in ("--key", key), ("--columns", columns):
@@ -141,8 +134,8 @@ def _subqueries(
     *earlier, step = steps
     inner, end, alias = margin + "  ", writer.dialect.fence, f"step{len(earlier)}"
     if earlier:
-        listed = ", ".join(f"{writer.sql(node)} AS {name}" for name, node in step.items())
-        body = f"SELECT *, {listed}\n{_subqueries(writer, earlier, select, rows, inner)}"
+        outputs = ", ".join(f"{writer.sql(node)} AS {name}" for name, node in step.items())
+        body = f"SELECT *, {outputs}\n{_subqueries(writer, earlier, select, rows, inner)}"
     else:
         values = (writer.lay_out(node, f"{inner}  ", f" AS {name},") for name, node in step.items())
         body, end, alias = "\n".join([select, *values])[:-1], f"{rows} {end}".strip(), "counts"
