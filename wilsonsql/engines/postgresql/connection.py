@@ -1,9 +1,7 @@
 """Talking to PostgreSQL through psycopg, and explaining its errors."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache
 from typing import Any
 
 import psycopg
@@ -12,9 +10,9 @@ from psycopg.adapt import Loader
 from psycopg.pq import TransactionStatus
 from psycopg.rows import namedtuple_row, tuple_row
 
-from wilsonsql import resources
 from wilsonsql.engines.postgresql import urls
 from wilsonsql.errors import DatabaseError, UsageError
+from wilsonsql.syntax import templates
 
 OLDEST_SERVER = 15
 
@@ -31,12 +29,6 @@ _ADVICE: dict[type[psycopg.Error], str] = {
     errors.DependentObjectsStillExist: "Drop those objects first.",
     psycopg.DataError: "An expression fails on some row. Mend the row, or guard the expression.",
 }
-
-
-@cache
-def _queries() -> dict[str, str]:
-    text = (resources.SQL / "postgresql" / "queries.sql").read_text(encoding="utf-8")
-    return dict(re.findall(r"(?ms)^-- name: (\w+)\n(.*?);$", text))
 
 
 class Connection:
@@ -66,11 +58,11 @@ class Connection:
 
     def query(self, name: str, *parameters: object) -> list[Any]:
         """The rows of a query in `sql/postgresql/queries.sql`."""
-        return self.rows(_queries()[name], *parameters)
+        return self.rows(templates.named("postgresql/queries")[name], *parameters)
 
     def ask(self, name: str, *parameters: object) -> Any:
         """The value that such a query gives."""
-        return self.value(_queries()[name], *parameters)
+        return self.value(templates.named("postgresql/queries")[name], *parameters)
 
     def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
         """The result, a batch in memory at a time. Needs a transaction."""

@@ -171,9 +171,7 @@ class Tally:
         """The counts to show, the score and the default tiebreak, over the tally's columns."""
         layout, ranking = self.layout, self.layout.ranking
         if not (source or self.counts):
-            named = zip(ranking.source.inputs, self._counters, strict=True)
-            inputs = [(option, column(name)) for (option, _), name in named]
-            source = dataclasses.replace(ranking.source, inputs=inputs)
+            source = ranking.source.over([column(name) for name in self._counters])
         arguments = {name: column(name) for name in ranking.row_arguments}
         nodes = layout.scored(source or ranking.source, arguments)
         scored = {name: layout.sql(n) for name, n in nodes.items() if name not in layout.own_order}
