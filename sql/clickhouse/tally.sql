@@ -1,7 +1,9 @@
+{% set tally, feed = quoted(layout.name("tally")), quoted(layout.name("feed")) %}
+{% set item, sums = layout.item, shares | list %}
 {% set totals | trim %}
 SELECT {{ item | commas }}, {{ sums | commas("toFloat64(v.{0}) AS {0}") }}
 FROM (
-  {{ query | indent }}
+  {{ layout.totals(shares) | indent }}
 ) AS v
 {% endset %}
 CREATE TABLE IF NOT EXISTS {{ tally }}

@@ -1,4 +1,4 @@
-CREATE OR REPLACE VIEW {{ view }} SQL SECURITY INVOKER AS (
-  {{ query | indent }}
+CREATE OR REPLACE VIEW {{ layout.view }} SQL SECURITY INVOKER AS (
+  {{ layout.query() | indent }}
 ) COMMENT
   '{{ stamp }}';

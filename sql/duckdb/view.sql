@@ -1,5 +1,5 @@
-CREATE OR REPLACE VIEW {{ view }} AS
-{{ query }};
+CREATE OR REPLACE VIEW {{ layout.view }} AS
+{{ layout.query() }};
 
-COMMENT ON VIEW {{ view }} IS
+COMMENT ON VIEW {{ layout.view }} IS
   '{{ stamp }}';

@@ -1,4 +1,4 @@
-{% from "mysql/macros.sql" import about, alter_for_each, backquoted, unless_there with context %}
+{% from "mysql/macros.sql" import about, alter_for_each, backquoted, if_not_exists, unless_there with context %}
 {% if parent %}
 -- The server discards the index that it made for a foreign key once another starts with the same
 -- column, unless it has been renamed. Renaming it to its own name is enough.
@@ -13,5 +13,5 @@ WHERE {{ about(index.table) }}
 {% endif %}
 {% call unless_there("index", index.table, index.name.name) %}
 ALTER TABLE {{ quoted(index.table) }}
-  ADD INDEX {{ if_not_exists }}{{ index.sql | indent }}{{ ",\n  LOCK=NONE" if index.is_on_users_table }}
+  ADD INDEX {{ if_not_exists() }}{{ index.sql | indent }}{{ ",\n  LOCK=NONE" if index.is_on_users_table }}
 {% endcall %}

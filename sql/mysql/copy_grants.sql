@@ -9,7 +9,7 @@ SET @wilsonsql = (
   FROM information_schema.table_privileges
   JOIN information_schema.tables USING (table_schema, table_name)
   WHERE table_schema = {{ text(tally.schema) if tally.schema else "DATABASE()" }} AND privilege_type = 'SELECT'
-    AND table_name LIKE '{{ prefix }}_%_tally'
+    AND table_name LIKE '{{ layout.prefix }}_%_tally'
     AND table_name <> '{{ tally.name }}'
 );
 {{ execute() }}

@@ -14,9 +14,13 @@ PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;
 {%- endmacro %}
 
+{% macro if_not_exists() %}
+{{ "IF NOT EXISTS " if layout.has_conditional_ddl }}
+{%- endmacro %}
+
 {# An ALTER TABLE that adds a column or an index, unless it is there. MariaDB's can say so itself. #}
 {% macro unless_there(kind, table, name) %}
-{% if if_not_exists %}
+{% if layout.has_conditional_ddl %}
 {{ caller() | trim }};
 {%- else %}
 SET @wilsonsql = IF(EXISTS (

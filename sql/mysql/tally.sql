@@ -1,4 +1,4 @@
-{% from "mysql/macros.sql" import about, alter_for_each, backquoted, unless_there with context %}
+{% from "mysql/macros.sql" import about, alter_for_each, backquoted, if_not_exists, unless_there with context %}
 -- The union gives the key a type that fits both tables, and lets the other columns be NULL.
 CREATE TABLE IF NOT EXISTS {{ tally.table }} (PRIMARY KEY ({{ tally.key | commas }}))
 ENGINE=InnoDB ROW_FORMAT=DYNAMIC AS
@@ -44,11 +44,11 @@ WHERE {{ about(table) }}
 {% call unless_there("column", table, tally.own("score")) %}
 ALTER TABLE {{ tally.table }}
 {% for counter in tally.counters %}
-  ADD {{ if_not_exists }}{{ counter }} {{ "BIGINT" if counter in tally.vote_counts else "DOUBLE" }} NOT NULL DEFAULT 0,
+  ADD {{ if_not_exists() }}{{ counter }} {{ "BIGINT" if counter in tally.vote_counts else "DOUBLE" }} NOT NULL DEFAULT 0,
 {% endfor %}
-  ADD {{ if_not_exists }}{{ tally.recounts }} BIGINT NOT NULL DEFAULT 0,
-  ADD {{ if_not_exists }}{{ tally.edits }} BIGINT NOT NULL DEFAULT 0,
+  ADD {{ if_not_exists() }}{{ tally.recounts }} BIGINT NOT NULL DEFAULT 0,
+  ADD {{ if_not_exists() }}{{ tally.edits }} BIGINT NOT NULL DEFAULT 0,
 {% for column, value in tally.computed.items() %}
-  ADD {{ if_not_exists }}{{ column }} DOUBLE AS ({{ value }}) STORED{{ "," if not loop.last }}
+  ADD {{ if_not_exists() }}{{ column }} DOUBLE AS ({{ value }}) STORED{{ "," if not loop.last }}
 {% endfor %}
 {% endcall %}

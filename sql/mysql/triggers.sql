@@ -1,4 +1,4 @@
-{% set key = tally.key %}
+{% set key, key_columns = tally.key, layout.ranking.key_columns %}
 {% set is_empty = tally.vote_counts | all("{0} = 0") %}
 
 {# As bytes too, since a collation may call two spellings equal. #}
@@ -112,15 +112,15 @@ END IF;
 {% endcall %}
 {% endset %}
 
-{% for name, event, table, body in [
-  (names.item_insert, "INSERT", tally.items, add_item),
-  (names.item_update, "UPDATE", tally.items, update_item),
-  (names.item_delete, "DELETE", tally.items, remove_item),
-  (names.vote_insert, "INSERT", tally.votes, count_vote("NEW", "")),
-  (names.vote_update, "UPDATE", tally.votes, update_vote),
-  (names.vote_delete, "DELETE", tally.votes, count_vote("OLD", "-")),
+{% for job, event, table, body in [
+  ("item_insert", "INSERT", tally.items, add_item),
+  ("item_update", "UPDATE", tally.items, update_item),
+  ("item_delete", "DELETE", tally.items, remove_item),
+  ("vote_insert", "INSERT", tally.votes, count_vote("NEW", "")),
+  ("vote_update", "UPDATE", tally.votes, update_vote),
+  ("vote_delete", "DELETE", tally.votes, count_vote("OLD", "-")),
 ] %}
-CREATE {{ "OR REPLACE TRIGGER" if or_replace else "TRIGGER IF NOT EXISTS" }} {{ name }}
+CREATE {{ "OR REPLACE TRIGGER" if layout.has_conditional_ddl else "TRIGGER IF NOT EXISTS" }} {{ quoted(layout.name(job)) }}
 AFTER {{ event }} ON {{ table }} FOR EACH ROW
 BEGIN
   {{ body | indent }}

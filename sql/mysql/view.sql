@@ -1,5 +1,5 @@
 {# As the invoker, so that it shows no reader what the table's grants would hide. #}
-CREATE OR REPLACE SQL SECURITY INVOKER VIEW {{ view }} AS
-{{ query }}
+CREATE OR REPLACE SQL SECURITY INVOKER VIEW {{ layout.view }} AS
+{{ layout.query() }}
   -- A view can have no comment, so a condition that is always true holds this.
-{{ "  AND" if has_where else "WHERE" }} '{{ stamp }}' <> '';
+{{ "  AND" if layout.has_tally or layout.is_indexed and layout.is_ranked else "WHERE" }} '{{ stamp }}' <> '';

@@ -1,3 +1,3 @@
-CREATE VIEW {{ view }} COMMENT
+{{ command | default("CREATE VIEW") }} {{ layout.view }} COMMENT
   '{{ stamp }}' AS
-{{ query }};
+{{ layout.query() }};

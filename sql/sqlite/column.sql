@@ -1,4 +1,5 @@
 {# The column that --column names. Its comment says whose it is. #}
-ALTER TABLE {{ table }} ADD COLUMN {{ column }} REAL /* {{ comment }} */ AS (
-  {{ score }}
+{% set column = layout.quote(layout.ranking.score_column) %}
+ALTER TABLE {{ layout.table() }} ADD COLUMN {{ column }} REAL /* {{ layout.prefix }}_score */ AS (
+  {{ layout.sql(layout.values.score) }}
 ) VIRTUAL;

@@ -1,4 +1,4 @@
-CREATE INDEX {{ index }} ON {{ table }} (
+CREATE INDEX {{ quoted(name) }} ON {{ quoted(table) }} (
 {% if stamp %}
   /* {{ stamp }} */
 {% endif %}

@@ -54,40 +54,40 @@ WHERE {{ tally.identity | all("NEW.{0} = c.{1}") }}
 DELETE FROM {{ tally.candidates }} WHERE TRUE;
 {% endset %}
 
-CREATE TRIGGER {{ prefix }}_item_insert AFTER INSERT ON {{ tally.items }}
+CREATE TRIGGER {{ layout.prefix }}_item_insert AFTER INSERT ON {{ tally.items }}
 BEGIN
   {{ copy_item | indent }}
 END;
 
-CREATE TRIGGER {{ prefix }}_item_update AFTER UPDATE ON {{ tally.items }}
+CREATE TRIGGER {{ layout.prefix }}_item_update AFTER UPDATE ON {{ tally.items }}
 {{ when_changed(tally.item_columns) }}BEGIN
   {{ remove_item | indent }}
   {{ copy_item | indent }}
 END;
 
-CREATE TRIGGER {{ prefix }}_item_delete AFTER DELETE ON {{ tally.items }}
+CREATE TRIGGER {{ layout.prefix }}_item_delete AFTER DELETE ON {{ tally.items }}
 BEGIN
   {{ remove_item | indent }}
 END;
 
-CREATE TRIGGER {{ prefix }}_before_insert BEFORE INSERT ON {{ tally.votes }}
+CREATE TRIGGER {{ layout.prefix }}_before_insert BEFORE INSERT ON {{ tally.votes }}
 BEGIN
   {{ note_candidates(false) | trim | indent }}
 END;
 
-CREATE TRIGGER {{ prefix }}_before_update BEFORE UPDATE ON {{ tally.votes }}
+CREATE TRIGGER {{ layout.prefix }}_before_update BEFORE UPDATE ON {{ tally.votes }}
 {{ when_changed(tally.watched) }}BEGIN
   {{ note_candidates(true) | trim | indent }}
 END;
 
-CREATE TRIGGER {{ prefix }}_vote_insert AFTER INSERT ON {{ tally.votes }}
+CREATE TRIGGER {{ layout.prefix }}_vote_insert AFTER INSERT ON {{ tally.votes }}
 BEGIN
   {{ uncount_replaced | indent }}
 
   {{ count_vote("NEW", "") | trim | indent }}
 END;
 
-CREATE TRIGGER {{ prefix }}_vote_update AFTER UPDATE ON {{ tally.votes }}
+CREATE TRIGGER {{ layout.prefix }}_vote_update AFTER UPDATE ON {{ tally.votes }}
 {{ when_changed(tally.watched) }}BEGIN
   {{ uncount_replaced | indent }}
 
@@ -96,7 +96,7 @@ CREATE TRIGGER {{ prefix }}_vote_update AFTER UPDATE ON {{ tally.votes }}
   {{ count_vote("NEW", "") | trim | indent }}
 END;
 
-CREATE TRIGGER {{ prefix }}_vote_delete AFTER DELETE ON {{ tally.votes }}
+CREATE TRIGGER {{ layout.prefix }}_vote_delete AFTER DELETE ON {{ tally.votes }}
 BEGIN
   DELETE FROM {{ tally.candidates }} WHERE {{ tally.identity | all("OLD.{0} = {1}") }};
   {{ count_vote("OLD", "-") | trim | indent }}

@@ -1,4 +1,4 @@
 {# SQLite keeps a statement's text, so a comment inside it holds the stamp. #}
-CREATE VIEW {{ view }} AS
+CREATE VIEW {{ layout.view }} AS
 /* {{ stamp }} */
-{{ query }};
+{{ layout.query() }};

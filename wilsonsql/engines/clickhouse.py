@@ -7,16 +7,19 @@ from sqlglot import exp
 
 from wilsonsql import options
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common import naming, queries, templates
+from wilsonsql.engines.common import naming, queries
 from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.common.plain_view import PlainView
 from wilsonsql.engines.common.scripts import ViewEngine
+from wilsonsql.engines.common.templates import Templates
 from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
 
 
 class ClickHouseLayout(PortableLayout):
+    templates = Templates("clickhouse")
+
     @property
     def has_tally(self) -> bool:
         return bool(self.ranking.votes and not self.ranking.half_life)
@@ -28,30 +31,18 @@ class ClickHouseLayout(PortableLayout):
             totals = queries.sums(self.item, {name: f"t.{name}" for name in view.shares}, source)
         return view.query(totals)
 
-    def create_tally(self) -> tuple[str, ...]:
-        names = {job: self.relation(self.name(job)) for job in ("tally", "feed")}
-        shares = PlainView(self).shares
-        query = self.totals(shares)
-        return self.statements("tally", **names, item=self.item, sums=[*shares], query=query)
-
 
 class ClickHouse(ViewEngine[ClickHouseLayout]):
-    can: ClassVar = {
-        Feature.SCRIPT: "plain view",
-        Feature.VOTES: "incremental materialised view",
-        Feature.DECAY: "plain view",
-        Feature.PRIOR_TABLE: "plain view",
-    }
+    can: ClassVar = ViewEngine.can | {Feature.VOTES: "incremental materialised view"}
     client = "clickhouse-client --database DATABASE --queries-file FILE"
+    effects = "The script makes no write wait. The ranking's view has its reader's rights."
     layout_class = ClickHouseLayout
 
     def summary(self, layout: ClickHouseLayout) -> list[str]:
-        tally = (
-            f"It reads a tally, to which a materialised view adds each insert into "
-            f"{layout.ranking.votes}."
-        )
-        rights = "The script makes no write wait. The ranking's view has its reader's rights."
-        return [*super().summary(layout), *[tally] * layout.has_tally, rights]
+        view, effects = super().summary(layout)
+        votes = layout.ranking.votes
+        tally = f"It reads a tally, to which a materialised view adds each insert into {votes}."
+        return [view, tally, effects] if layout.has_tally else [view, effects]
 
     def create_offline(
         self, layout: ClickHouseLayout, *, replace: bool, previous: Stamp | None
@@ -77,7 +68,8 @@ class ClickHouse(ViewEngine[ClickHouseLayout]):
         if replace:
             steps.append(_drop_tally(view))
         if layout.has_tally:
-            steps.append(Step("Sum the votes as they arrive", layout.create_tally()))
+            tally = layout.statements("tally", shares=PlainView(layout).shares)
+            steps.append(Step("Sum the votes as they arrive", tally))
         return [*steps, self.create_view(layout)]
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
@@ -85,10 +77,8 @@ class ClickHouse(ViewEngine[ClickHouseLayout]):
 
 
 def _drop_tally(view: Name) -> Step:
-    feed, tally = (
-        templates.quoted("clickhouse", Name(f"{naming.prefix(view.name)}_{job}", view.schema))
-        for job in ("feed", "tally")
-    )
+    prefix, quoted = naming.prefix(view.name), ClickHouseLayout.templates.quoted
+    feed, tally = (quoted(Name(f"{prefix}_{job}", view.schema)) for job in ("feed", "tally"))
     drops = f"DROP VIEW IF EXISTS {feed}", f"DROP TABLE IF EXISTS {tally}"
     return Step("Drop the tally, if there is one", drops)
 

@@ -1,12 +1,13 @@
 """Spark: a script of views, and a column for DataFrames. Neither runs any Python on a row."""
 
-from typing import TYPE_CHECKING, ClassVar
+from functools import partial
+from typing import TYPE_CHECKING
 
 from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.common.scripts import ViewEngine
 from wilsonsql.engines.common.session import driver
-from wilsonsql.lifecycle.features import Feature
+from wilsonsql.engines.common.templates import Templates
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.scores import standalone
 from wilsonsql.scores.scoring import Scoring
@@ -22,30 +23,25 @@ def column(scoring: Scoring) -> "Column":
     return result
 
 
-class Spark(ViewEngine[PortableLayout]):
-    can: ClassVar = {
-        Feature.SCRIPT: "plain view",
-        Feature.VOTES: "plain view",
-        Feature.DECAY: "plain view",
-        Feature.PRIOR_TABLE: "plain view",
-    }
-    client = "spark-sql -f FILE"
-    layout_class = PortableLayout
+class SparkLayout(PortableLayout):
+    templates = Templates("spark")
 
-    def summary(self, layout: PortableLayout) -> list[str]:
-        return [*super().summary(layout), "It locks nothing, and installs no code."]
+
+class Spark(ViewEngine[SparkLayout]):
+    client = "spark-sql -f FILE"
+    effects = "It locks nothing, and installs no code."
+    layout_class = SparkLayout
 
     def create_offline(
-        self, layout: PortableLayout, *, replace: bool, previous: Stamp | None
+        self, layout: SparkLayout, *, replace: bool, previous: Stamp | None
     ) -> list[Step]:
         if not replace:
             return [self.create_view(layout)]
-        view, sql = layout.ranking.view_name, layout.view_sql(layout.stamp)
-        rest = sql.removeprefix("CREATE VIEW")
+        view, sql = layout.ranking.view_name, partial(layout.statements, "view", stamp=layout.stamp)
         return [
-            Step(f"Create view {view}, if there is none", (f"CREATE VIEW IF NOT EXISTS{rest}",)),
+            Step(f"Create view {view}, if there is none", sql(command="CREATE VIEW IF NOT EXISTS")),
             self.check_name(view, None),
-            Step(f"Replace view {view}", (f"CREATE OR REPLACE VIEW{rest}",)),
+            Step(f"Replace view {view}", sql(command="CREATE OR REPLACE VIEW")),
         ]
 
 

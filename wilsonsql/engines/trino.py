@@ -1,24 +1,18 @@
 """Trino: a script of views."""
 
-from typing import ClassVar
-
 from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.common.scripts import ViewEngine
-from wilsonsql.lifecycle.features import Feature
+from wilsonsql.engines.common.templates import Templates
 
 
-class Trino(ViewEngine[PortableLayout]):
-    can: ClassVar = {
-        Feature.SCRIPT: "plain view",
-        Feature.VOTES: "plain view",
-        Feature.DECAY: "plain view",
-        Feature.PRIOR_TABLE: "plain view",
-    }
+class TrinoLayout(PortableLayout):
+    templates = Templates("trino")
+
+
+class Trino(ViewEngine[TrinoLayout]):
     client = "trino --catalog CATALOG --schema SCHEMA --file FILE"
-    layout_class = PortableLayout
-
-    def summary(self, layout: PortableLayout) -> list[str]:
-        return [*super().summary(layout), "It locks nothing. The view has its reader's rights."]
+    effects = "It locks nothing. The view has its reader's rights."
+    layout_class = TrinoLayout
 
 
 ENGINE = Trino("trino")

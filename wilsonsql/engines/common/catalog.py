@@ -16,12 +16,26 @@ from wilsonsql.syntax.names import Name
 
 @dataclass(frozen=True)
 class SchemaObject(DbObject):
-    #: What it does for its ranking. This is its key in `Stamp.stored`.
-    job: str = ""
-    #: A hash of its definition, from `fingerprints`.
-    fingerprint: str = ""
+    """An engine's subclass says how to take its fingerprint."""
+
     #: For an installed one: what the engine keeps beside its definition.
     comment: str = ""
+
+    @property
+    def suffix(self) -> str:
+        """What follows the ranking's prefix in its name, if it has one."""
+        named = self.kind != "view" and naming.OBJECT.fullmatch(self.name.name)
+        return named[2] if named else ""
+
+    @property
+    def job(self) -> str:
+        """What it does for its ranking. This is its key in `Stamp.stored`."""
+        return self.suffix or {"view": "view", "column": "score_column"}.get(self.kind, "")
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of its definition. Empty on an engine whose catalog wilsonsql never reads."""
+        return ""
 
     @cached_property
     def stamp(self) -> Stamp | None:

@@ -10,9 +10,10 @@ from sqlglot import exp
 
 from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.stamp import Stamp, digest
-from wilsonsql.engines.common import fingerprints, naming, queries, stamps, templates
+from wilsonsql.engines.common import fingerprints, naming, queries, stamps
 from wilsonsql.engines.common.catalog import SchemaObject, is_indexable
 from wilsonsql.engines.common.plain_view import PlainView
+from wilsonsql.engines.common.templates import Templates
 from wilsonsql.scores.beta.expression import DEFAULTS, closed_form
 from wilsonsql.scores.counts import Count, Kind
 from wilsonsql.scores.recipe import Recipe, Stage, in_doubles
@@ -31,19 +32,22 @@ class _Unfitted(Recipe):
 
 @dataclass(frozen=True)
 class PortableLayout(Layout):
+    templates: ClassVar[Templates]
+    object_class: ClassVar[type[SchemaObject]] = SchemaObject
     #: Whether the engine can read an order from an index.
     has_indexes: ClassVar[bool] = False
     #: True for the copy that is only hashed. It has no fitted digits, and no tag in its names.
     draft: bool = False
 
     def render(self, template: str, **values: Any) -> str:
-        return templates.render(self.dialect.name, f"{self.dialect.name}/{template}", **values)
+        """The template may read the layout."""
+        return self.templates.render(template, layout=self, **values)
 
     def statements(self, template: str, **values: Any) -> tuple[str, ...]:
-        return templates.split(self.dialect.name, self.render(template, **values))
+        return self.templates.split(self.render(template, **values))
 
     def relation(self, name: Name) -> str:
-        return templates.quoted(self.dialect.name, name)
+        return self.templates.quoted(name)
 
     @property
     def prefix(self) -> str:
@@ -106,17 +110,9 @@ class PortableLayout(Layout):
         outputs = (f"{self.sql(values[name])} AS {self.quote(name)}" for name in self.columns)
         return queries.select(outputs, source, *conditions)
 
-    def view_sql(self, stamp: str) -> str:
-        """What makes the view, with this text for its stamp."""
-        return self.render("view", view=self.view, stamp=stamp, query=self.query())
-
     def query(self) -> str:
         """The view's."""
         return PlainView(self).query()
-
-    def view_fingerprint(self, sql: str) -> str:
-        """Nothing, on an engine whose catalog wilsonsql never reads."""
-        return ""
 
     @cached_property
     def storage(self) -> list[SchemaObject]:
@@ -129,8 +125,7 @@ class PortableLayout(Layout):
 
     @cached_property
     def objects(self) -> list[SchemaObject]:
-        name, sql = self.ranking.view_name, self.view_sql("")
-        view = SchemaObject("view", name, sql, job="view", fingerprint=self.view_fingerprint(sql))
+        view = self.object_class("view", self.ranking.view_name, self.render("view", stamp=""))
         return [*self.storage, *self.triggers, view]
 
     @cached_property
@@ -172,4 +167,4 @@ class PortableLayout(Layout):
         return stamps.write(Stamp(self.ranking))
 
     def create_view(self) -> tuple[str, ...]:
-        return templates.split(self.dialect.name, self.view_sql(self.stamp))
+        return self.statements("view", stamp=self.stamp)

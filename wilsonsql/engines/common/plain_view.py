@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from wilsonsql.engines.common import queries, templates
+from wilsonsql.engines.common import queries
 from wilsonsql.engines.common.naming import Namespace
 from wilsonsql.options import field_of
 from wilsonsql.scores.recipe import Stage, in_doubles
@@ -144,7 +144,7 @@ class PlainView:
             tables[f"wilsonsql_terms{n}" if n else "wilsonsql_counts"] = query
         values = self._bound(replace(layout.recipe, staged=True).shown()) | last
         values |= {name: column(inner) for name, inner in self._names[0].items()}
-        escapes = templates.has_backslash_escapes(layout.dialect.name)
+        escapes = layout.templates.has_backslash_escapes
         named = (
             f"{n} AS (\n{formatting.indent(q, backslashes=escapes)}\n)" for n, q in tables.items()
         )

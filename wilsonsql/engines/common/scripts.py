@@ -1,11 +1,12 @@
 """The scripts of an engine on which a ranking is one view, from its templates."""
 
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common import naming, stamps, templates
+from wilsonsql.engines.common import naming, stamps
 from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.lifecycle.engine import Engine
+from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
 
@@ -13,6 +14,15 @@ L = TypeVar("L", bound=PortableLayout)
 
 
 class ViewEngine(Engine[L]):
+    can: ClassVar = dict.fromkeys(
+        (Feature.SCRIPT, Feature.VOTES, Feature.DECAY, Feature.PRIOR_TABLE), "plain view"
+    )
+    #: For a script's reviewer: what it locks, and whose rights the view has.
+    effects: str
+
+    def summary(self, layout: L) -> list[str]:
+        return [*super().summary(layout), self.effects]
+
     def create_offline(self, layout: L, *, replace: bool, previous: Stamp | None) -> list[Step]:
         check = self.check_name(layout.ranking.view_name, None if replace else layout)
         return [check, self.create_view(layout)]
@@ -21,15 +31,15 @@ class ViewEngine(Engine[L]):
         return [self.check_name(view, None), self.drop_view(view)]
 
     def check_name(self, view: Name, same_as: L | None, **more: Any) -> Step:
-        name, values = self.dialect.name, name_check(view, same_as)
-        statements = templates.statements(name, f"{name}/check", **values, **more)
+        values = name_check(view, same_as) | more
+        statements = self.layout_class.templates.statements("check", **values)
         return Step("Stop if something else has the name", statements)
 
     def create_view(self, layout: L) -> Step:
         return Step(f"Create view {layout.ranking.view_name}", layout.create_view())
 
     def drop_view(self, view: Name) -> Step:
-        name = templates.quoted(self.dialect.name, view)
+        name = self.layout_class.templates.quoted(view)
         return Step(f"Drop view {view}", (f"DROP VIEW IF EXISTS {name}",))
 
 

@@ -9,12 +9,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 from urllib.parse import unquote
 
 from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.engines.common import catalog, naming
 from wilsonsql.engines.common.catalog import SchemaObject
+from wilsonsql.engines.common.templates import Templates
 from wilsonsql.errors import DatabaseError, Error, UsageError
 from wilsonsql.lifecycle.objects import DbObject, InstalledRanking
 from wilsonsql.lifecycle.session import Session
@@ -30,8 +31,11 @@ class Outage(Exception):
 
 
 class DbApiSession(Session):
-    #: Stops the running statement, from another thread. None for a caller's connection.
-    cancel: Callable[[], None] | None = None
+    templates: ClassVar[Templates]
+
+    def __init__(self, connection: Any, cancel: Callable[[], None] | None) -> None:
+        """`cancel` stops a statement, from another thread. A caller's connection has none."""
+        self.connection, self.cancel = connection, cancel
 
     @abstractmethod
     def cursor(self) -> AbstractContextManager[Any]:
@@ -43,6 +47,9 @@ class DbApiSession(Session):
     @abstractmethod
     def objects(self, schema: str | None) -> Sequence[SchemaObject]:
         """The objects that may be ours, or may rest on ours."""
+
+    def table_names(self, schema: str | None) -> list[Name]:
+        return [Name(name, schema) for (name,) in self.query("table_names", schema=schema)]
 
     def schemas(self) -> list[str | None]:
         """Those whose rankings `status` lists. None is the current one."""
@@ -89,7 +96,7 @@ class DbApiSession(Session):
             while batch := self._call(lambda: cursor.fetchmany(10_000)):
                 yield from batch
 
-    def result(self, sql: str, *parameters: object) -> tuple[Any, list[tuple[Any, ...]]]:
+    def result(self, sql: str, parameters: object = ()) -> tuple[Any, list[tuple[Any, ...]]]:
         """The cursor's description, and the rows."""
 
         def fetch() -> tuple[Any, list[tuple[Any, ...]]]:
@@ -100,7 +107,11 @@ class DbApiSession(Session):
         return self._call(fetch)
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
-        return self.result(sql, *parameters)[1]
+        return self.result(sql, parameters)[1]
+
+    def query(self, query: str, /, **parameters: object) -> list[Any]:
+        """The rows of a query in the engine's `queries.sql`."""
+        return self.result(self.templates.queries[query], parameters)[1]
 
     @cached_property
     def _worker(self) -> ThreadPoolExecutor:

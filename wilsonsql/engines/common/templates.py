@@ -1,48 +1,58 @@
-"""Renders an engine's templates, each of which may hold several statements."""
+"""An engine's folder of `sql/`: its templates, and its queries of the catalog."""
 
-from functools import cache, partial
+import re
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from sqlglot import exp
 
+from wilsonsql import resources
 from wilsonsql.engines.common import naming
 from wilsonsql.syntax import dialects, formatting, templates
 from wilsonsql.syntax.names import Name
 
 
-def text(dialect: str, value: str) -> str:
-    return dialects.render(exp.Literal.string(value), dialect)
+class Templates:
+    def __init__(self, dialect: str, **helpers: Any) -> None:
+        """Every template may call `text`, `texts`, `quoted` and the other helpers."""
+        self.dialect = dialect
+        self.helpers = {"text": self.text, "texts": self.texts, "quoted": self.quoted, **helpers}
 
+    def text(self, value: str) -> str:
+        return dialects.render(exp.Literal.string(value), self.dialect)
 
-def quoted(dialect: str, name: Name | str) -> str:
-    """The names that we make need no quotes."""
-    parts = [name] if isinstance(name, str) else filter(None, (name.schema, name.name))
-    return ".".join(
-        dialects.render(exp.to_identifier(part, quoted=not naming.OBJECT.fullmatch(part)), dialect)
-        for part in parts
-    )
+    def texts(self, values: Iterable[str]) -> str:
+        return ", ".join(map(self.text, values))
 
+    def quoted(self, name: Name | str) -> str:
+        """The names that we make need no quotes."""
+        parts = [name] if isinstance(name, str) else filter(None, (name.schema, name.name))
+        nodes = (exp.to_identifier(p, quoted=not naming.OBJECT.fullmatch(p)) for p in parts)
+        return ".".join(dialects.render(node, self.dialect) for node in nodes)
 
-@cache
-def has_backslash_escapes(dialect: str) -> bool:
-    return text(dialect, "\\") != "'\\'"
+    @cached_property
+    def has_backslash_escapes(self) -> bool:
+        return self.text("\\") != "'\\'"
 
+    def render(self, template: str, /, folder: str = "", **values: Any) -> str:
+        path, escapes = f"{folder or self.dialect}/{template}", self.has_backslash_escapes
+        return templates.render(path, backslashes=escapes, **self.helpers, **values)
 
-def render(dialect: str, path: str, /, **values: Any) -> str:
-    """Every template may call `text` for a string and `quoted` for a name."""
-    helpers = {"text": partial(text, dialect), "quoted": partial(quoted, dialect)}
-    return templates.render(path, backslashes=has_backslash_escapes(dialect), **helpers, **values)
+    def split(self, sql: str) -> tuple[str, ...]:
+        """A semicolon ends a statement, unless the next line is indented or ends a trigger."""
+        statements = [""]
+        for line in formatting.lines(sql, backslashes=self.has_backslash_escapes):
+            if statements[-1].rstrip().endswith(";") and line and not line.startswith((" ", "END")):
+                statements.append("")
+            statements[-1] += f"{line}\n"
+        return tuple(statement.strip().removesuffix(";") for statement in statements)
 
+    def statements(self, template: str, /, **values: Any) -> tuple[str, ...]:
+        return self.split(self.render(template, **values))
 
-def split(dialect: str, sql: str) -> tuple[str, ...]:
-    """A semicolon ends a statement, unless the next line is indented or ends a trigger's body."""
-    statements = [""]
-    for line in formatting.lines(sql, backslashes=has_backslash_escapes(dialect)):
-        if statements[-1].rstrip().endswith(";") and line and not line.startswith((" ", "END")):
-            statements.append("")
-        statements[-1] += f"{line}\n"
-    return tuple(statement.strip().removesuffix(";") for statement in statements)
-
-
-def statements(dialect: str, path: str, /, **values: Any) -> tuple[str, ...]:
-    return split(dialect, render(dialect, path, **values))
+    @cached_property
+    def queries(self) -> dict[str, str]:
+        """Those of `queries.sql`, by name."""
+        text = (resources.SQL / self.dialect / "queries.sql").read_text(encoding="utf-8")
+        return dict(re.findall(r"(?ms)^-- name: (\w+)\n(.*?);$", text))

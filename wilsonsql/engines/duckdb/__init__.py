@@ -25,15 +25,9 @@ class DuckDBPages(Pages):
 
 
 class DuckDB(ViewEngine[DuckDBLayout], PortableEngine[DuckDBLayout, DbApiSession]):
-    can: ClassVar = {
-        Feature.SCRIPT: "plain view",
-        Feature.CONNECT: "yes",
-        Feature.INSTALL: "macros",
-        Feature.VOTES: "plain view",
-        Feature.DECAY: "plain view",
-        Feature.PRIOR_TABLE: "plain view",
-    }
+    can: ClassVar = ViewEngine.can | {Feature.CONNECT: "yes", Feature.INSTALL: "macros"}
     client = "duckdb -bail DATABASE < FILE"
+    effects = "It is one transaction, which locks no table."
     drivers = ("duckdb", "_duckdb")
     layout_class = DuckDBLayout
     pages_class = DuckDBPages
@@ -42,9 +36,6 @@ class DuckDB(ViewEngine[DuckDBLayout], PortableEngine[DuckDBLayout, DbApiSession
         from wilsonsql.engines.duckdb import session  # here, as a script needs no driver
 
         return session.connect(db, writing=writing)
-
-    def summary(self, layout: DuckDBLayout) -> list[str]:
-        return [*super().summary(layout), "It is one transaction, which locks no table."]
 
     def steps(
         self, session: DbApiSession, layout: DuckDBLayout, diff: Diff, options: RunOptions

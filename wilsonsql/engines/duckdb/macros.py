@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 from wilsonsql.declaration.stamp import Stamp, digest
-from wilsonsql.engines.common import stamps, templates
+from wilsonsql.engines.common import stamps
+from wilsonsql.engines.common.session import DbApiSession
+from wilsonsql.engines.duckdb.layout import SQL
 from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.results import Problem, State
-from wilsonsql.lifecycle.session import Session
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.scores.recipe import Recipe
 from wilsonsql.scores.registry import SCORES, Score
@@ -24,7 +25,7 @@ _FIXES: dict[State, str] = {
 }
 
 
-def install(session: Session | None) -> list[Step]:
+def install(session: DbApiSession | None) -> list[Step]:
     states = _states(_installed(session) if session else {})
     if foreign := [name for name, state in states.items() if state == "edited"]:
         raise DatabaseError(
@@ -35,37 +36,30 @@ def install(session: Session | None) -> list[Step]:
     return [schema, *steps] if steps else []
 
 
-def upgrade(session: Session) -> list[Step]:
+def upgrade(session: DbApiSession) -> list[Step]:
     states = _states(_installed(session))
     return _create(name for name, state in states.items() if state == "out of date")
 
 
-def uninstall(session: Session) -> list[Step]:
+def uninstall(session: DbApiSession) -> list[Step]:
     if not (ours := [name for name, stamp in _installed(session).items() if stamp]):
         return []
-    users = session.rows(
-        "SELECT view_name FROM duckdb_views() WHERE regexp_matches(sql, ?)",
-        rf'(?i)\bwilsonsql"?\."?({"|".join(ours)})"?\(',
-    )
+    users = session.query("views_that_call", macros=ours)
     refusals.still_used("The function library", (f"view {name}" for (name,) in users))
     statements = *(f"DROP MACRO wilsonsql.{name}" for name in ours), "DROP SCHEMA wilsonsql"
     return [Step("Remove the macros", statements)]
 
 
-def status(session: Session) -> tuple[int, list[Problem]]:
+def status(session: DbApiSession) -> tuple[int, list[Problem]]:
     if not any((installed := _installed(session)).values()):
         return 0, []
     states = _states(installed).items()
     return _VERSION, [Problem(f"macro wilsonsql.{name}", s, _FIXES[s]) for name, s in states]
 
 
-def _installed(session: Session) -> dict[str, Stamp | None]:
+def _installed(session: DbApiSession) -> dict[str, Stamp | None]:
     """The schema's macros, each with its stamp. Replacing a macro takes that away."""
-    rows = session.rows(
-        "SELECT function_name, COALESCE(comment, '') FROM duckdb_functions()"
-        " WHERE database_name = current_database() AND schema_name = 'wilsonsql'"
-    )
-    return {name: stamps.read(comment) for name, comment in rows}
+    return {name: stamps.read(comment) for name, comment in session.query("macros")}
 
 
 def _states(installed: dict[str, Stamp | None]) -> dict[str, State]:
@@ -86,7 +80,7 @@ def _create(names: Iterable[str]) -> list[Step]:
     for name in names:
         definition = _definition(_SCORES[name])
         stamp = stamps.write(Stamp(generated=digest(definition)))
-        statements = templates.statements("duckdb", "duckdb/macro", **definition, stamp=stamp)
+        statements = SQL.statements("macro", **definition, stamp=stamp)
         steps.append(Step(f"Create macro {name}", statements))
     return steps
 

@@ -10,10 +10,9 @@ import duckdb
 from sqlglot import exp
 
 from wilsonsql.declaration.tables import Category, Column, Table, Unique
-from wilsonsql.engines.common import templates
 from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.common.session import DbApiSession, Outage, database_file
-from wilsonsql.engines.duckdb.layout import fingerprint
+from wilsonsql.engines.duckdb.layout import SQL, DuckDBView
 from wilsonsql.errors import DatabaseError, UsageError
 from wilsonsql.lifecycle.results import RunOptions
 from wilsonsql.syntax import dialects, names
@@ -25,10 +24,6 @@ _CATEGORIES: dict[Category, str] = {
     "boolean": "BOOLEAN",
     "text": "VARCHAR",
 }
-_HERE = (
-    "database_name = current_database()"
-    " AND lower(schema_name) = lower(COALESCE(?, current_schema()))"
-)
 
 
 @contextmanager
@@ -36,7 +31,7 @@ def connect(db: Any, *, writing: bool) -> Iterator["DuckDBSession"]:
     own = isinstance(db, str)
     try:
         with closing(_open(db, writing)) if own else nullcontext(db) as connection:
-            yield DuckDBSession(connection, own=own)
+            yield DuckDBSession(connection, connection.interrupt if own else None)
     except (duckdb.Error, Outage) as error:
         message = str(error).splitlines()[0].rstrip(".")
         advice = "Close it there first." if "set lock" in message else "Nothing was changed."
@@ -65,10 +60,7 @@ def _category(type_: str) -> Category:
 
 class DuckDBSession(DbApiSession):
     errors = (duckdb.Error,)
-
-    def __init__(self, connection: Any, *, own: bool) -> None:
-        self.connection = connection
-        self.cancel = connection.interrupt if own else None
+    templates = SQL
 
     def is_outage(self, error: Exception) -> bool:
         return isinstance(error, (duckdb.OutOfMemoryException, duckdb.FatalException))
@@ -92,15 +84,7 @@ class DuckDBSession(DbApiSession):
         self.rows("COMMIT")
 
     def schemas(self) -> list[str | None]:
-        others = self.rows(
-            "SELECT schema_name FROM duckdb_schemas()"
-            " WHERE database_name = current_database() AND schema_name <> current_schema()"
-        )
-        return [None, *(name for (name,) in others)]
-
-    def table_names(self, schema: str | None) -> list[Name]:
-        tables = self.rows(f"SELECT table_name FROM duckdb_tables() WHERE {_HERE}", schema)
-        return [Name(name, schema) for (name,) in tables] + [o.name for o in self.objects(schema)]
+        return [None, *(name for (name,) in self.query("other_schemas"))]
 
     def table(self, name: Name) -> Table | None:
         if name.name.endswith(names.PARQUET):
@@ -110,12 +94,7 @@ class DuckDBSession(DbApiSession):
         elif name.name.lower() not in (n.name.lower() for n in self.table_names(name.schema)):
             return None
         described = self.rows(f"DESCRIBE SELECT * FROM {name.sql}")
-        constraints = self.rows(
-            "SELECT constraint_type, constraint_column_names FROM duckdb_constraints()"
-            f" WHERE {_HERE} AND lower(table_name) = lower(?)",
-            name.schema,
-            name.name,
-        )
+        constraints = self.query("constraints", schema=name.schema, table=name.name)
         required = {c for kind, columns in constraints if kind == "NOT NULL" for c in columns}
         columns = [
             Column(c, type_, _category(type_), c not in required) for c, type_, *_ in described
@@ -125,17 +104,8 @@ class DuckDBSession(DbApiSession):
         return Table(name, columns, dict(keys).get("PRIMARY KEY", ()), uniques)
 
     def objects(self, schema: str | None) -> list[SchemaObject]:
-        views = self.rows(
-            "SELECT view_name, sql, COALESCE(comment, '') FROM duckdb_views()"
-            f" WHERE {_HERE} AND NOT internal",
-            schema,
-        )
-        return [
-            SchemaObject(
-                "view", Name(name, schema), sql, None, None, "view", fingerprint(sql), note
-            )
-            for name, sql, note in views
-        ]
+        views = self.query("views", schema=schema)
+        return [DuckDBView("view", Name(n, schema), sql, comment=note) for n, sql, note in views]
 
     def type_of(self, table: Table, node: exp.Expr, *, indexed: bool) -> Column:
         sql = dialects.render(node, "duckdb")
@@ -143,11 +113,9 @@ class DuckDBSession(DbApiSession):
         return Column(name, type_, _category(type_))
 
     def is_same_view(self, actual: SchemaObject, wanted: SchemaObject) -> bool:
-        """The catalog has its own way of writing a query, so both are written that way."""
-        normal = "json_deserialize_sql(json_serialize_sql(?::VARCHAR))"
-        texts = actual.sql, templates.split("duckdb", wanted.sql)[0]
-        queries = (re.split(r" AS\s+(?=WITH\s)", sql, maxsplit=1)[-1] for sql in texts)
+        texts = actual.sql, SQL.split(wanted.sql)[0]
+        one, other = (re.split(r" AS\s+(?=WITH\s)", sql, maxsplit=1)[-1] for sql in texts)
         try:
-            return self.rows(f"SELECT {normal} = {normal}", *queries) == [(True,)]
+            return self.query("is_same_query", one=one, other=other) == [(True,)]
         except self.errors:
             return False

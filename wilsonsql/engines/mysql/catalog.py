@@ -2,93 +2,73 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from wilsonsql.engines.common import catalog, naming
-from wilsonsql.engines.mysql import objects, tables
-from wilsonsql.engines.mysql.objects import TRIGGERS, MySQLObject
-from wilsonsql.engines.mysql.tables import HERE
-from wilsonsql.engines.mysql.templates import quoted
+from wilsonsql.engines.common.session import DbApiSession
+from wilsonsql.engines.mysql.objects import SLOTS, TRIGGERS, MySQLObject
+from wilsonsql.engines.mysql.templates import SQL
 from wilsonsql.lifecycle.objects import InstalledRanking
-from wilsonsql.lifecycle.results import Problem
-from wilsonsql.lifecycle.session import Session
+from wilsonsql.lifecycle.results import Problem, State
 from wilsonsql.syntax.names import Name
 
 _NO_TRIGGER = 1360
 
 
-def views(session: Session, schema: str | None, name: str | None = None) -> list[MySQLObject]:
-    rest, more = ("AND table_name = %s", [name]) if name else ("", [])
-    rows = _read(session, "table_name, view_definition", "views", schema, rest, *more)
-    return [objects.view(Name(view, schema), query or "") for view, query in rows]
+def views(session: DbApiSession, schema: str | None, name: str | None = None) -> list[MySQLObject]:
+    rows = session.query("view" if name else "views", schema=schema, view=name)
+    return [MySQLObject("view", Name(view, schema), query) for view, query in rows]
 
 
-def everything(session: Session, schema: str | None) -> list[MySQLObject]:
-    found = views(session, schema)
-    generated = _read(
-        session,
-        "table_name, column_name, column_comment, generation_expression",
-        "columns",
-        schema,
-        "AND generation_expression <> '' ORDER BY table_name, ordinal_position",
-    )
-    columns = [
-        objects.column(Name(name), Name(table, schema), value, value, comment)
-        for table, name, comment, value in generated
-    ]
-    for name in sorted(set(tables.names(session, schema)) - {view.name.name for view in found}):
-        values = (value for table, _, _, value in generated if table == name)
-        found.append(objects.table(Name(name, schema), "", values))
+def everything(session: DbApiSession, schema: str | None) -> list[MySQLObject]:
+    found, columns = views(session, schema), list(_generated_columns(session, schema))
+    for name in sorted(set(session.table_names(schema)) - {v.name for v in found}, key=str):
+        values = tuple(column.sql for column in columns if column.table == name)
+        found.append(MySQLObject("table", name, parts=values))
     columns = [column for column in columns if column.owner]
     found += [*_triggers(session, schema), *_indexes(session, schema, columns), *columns]
     return found + _unlisted_triggers(session, found)
 
 
-def _read(
-    session: Session, columns: str, view: str, schema: str | None, rest: str = "", *more: str
-) -> list[Any]:
-    of = "trigger" if view == "triggers" else "table"
-    sql = f"SELECT {columns} FROM information_schema.{view} WHERE {of}_schema {HERE} {rest}"
-    return session.rows(sql, schema, *more)
+def _generated_columns(session: DbApiSession, schema: str | None) -> Iterator[MySQLObject]:
+    for table, name, comment, value in session.query("generated_columns", schema=schema):
+        on, (score, _, origin) = Name(table, schema), comment.partition(" of ")
+        yield MySQLObject("column", Name(name), value, on, None, score, (value,), origin)
 
 
-def _triggers(session: Session, schema: str | None) -> Iterator[MySQLObject]:
+def _triggers(session: DbApiSession, schema: str | None) -> Iterator[MySQLObject]:
     known = accounts(session)
-    columns = "trigger_name, event_object_table, action_statement, definer"
-    for name, table, body, definer in _read(session, columns, "triggers", schema):
+    for name, table, body, definer in session.query("triggers", schema=schema):
         trigger = Name(name, schema)
         if body and naming.OBJECT.fullmatch(name):  # MySQL's listing garbles escapes
-            [(_, _, body, *_)] = session.rows(f"SHOW CREATE TRIGGER {quoted(trigger)}")
-        orphaned = bool(known and definer) and definer not in known
-        yield objects.trigger(trigger, Name(table, schema), body or "", orphaned=orphaned)
+            [(_, _, body, *_)] = session.rows(f"SHOW CREATE TRIGGER {SQL.quoted(trigger)}")
+        state: State | None = "invalid" if known and definer and definer not in known else None
+        yield MySQLObject("trigger", trigger, body, Name(table, schema), state)
 
 
 def _indexes(
-    session: Session, schema: str | None, columns: Sequence[MySQLObject]
+    session: DbApiSession, schema: str | None, columns: Sequence[MySQLObject]
 ) -> Iterator[MySQLObject]:
     origins = {(column.table, column.comment): column.origin for column in columns}
-    listed = "table_name, index_name, index_comment, column_name"
-    rows = _read(session, listed, "statistics", schema, "ORDER BY 1, 2, seq_in_index")
+    rows = session.query("index_columns", schema=schema)
     for (table, name, comment), group in itertools.groupby(rows, lambda row: row[:3]):
         on, start = Name(table, schema), name.rpartition("_")[0]
-        keys = [quoted(row[3] or "?") for row in group]
+        keys = tuple(SQL.quoted(row[3]) for row in group)
         # The first column of a tally's index has one of these names, in formats 2 and 1.
         is_tallys = keys[0].strip("`_") in ("is_ranked", "listed")
         origin = f"{start}_tally" if is_tallys else origins.get((on, f"{start}_score"))
-        yield objects.index(Name(name), on, f"({', '.join(keys)}) {comment}", keys, origin)
+        sql = f"({', '.join(keys)}) {comment}"
+        yield MySQLObject("index", Name(name), sql, on, parts=keys, origin=origin)
 
 
-def accounts(session: Session) -> set[str]:
+def accounts(session: DbApiSession) -> set[str]:
     """Empty if the user may not list them."""
     try:
-        return {
-            f"{user}@{host}" for user, host in session.rows("SELECT user, host FROM mysql.user")
-        }
+        return {f"{user}@{host}" for user, host in session.query("accounts")}
     except session.errors:
         return set()
 
 
-def _unlisted_triggers(session: Session, found: Sequence[MySQLObject]) -> list[MySQLObject]:
+def _unlisted_triggers(session: DbApiSession, found: Sequence[MySQLObject]) -> list[MySQLObject]:
     """The catalog leaves out, without a word, the triggers that the user may not see."""
     unlisted = []
     for prefix, ours in catalog.by_owner(found).items():
@@ -96,11 +76,11 @@ def _unlisted_triggers(session: Session, found: Sequence[MySQLObject]) -> list[M
         if not tallies or {each.job for each in ours} >= set(TRIGGERS):
             continue
         listed = {each.name for each in ours}
-        for tag, job in itertools.product([*objects.SLOTS, *(t.tag for t in tallies)], TRIGGERS):
+        for tag, job in itertools.product([*SLOTS, *(t.tag for t in tallies)], TRIGGERS):
             name = Name(f"{prefix}_{tag}_{job}", tallies[0].name.schema)
             try:
                 if name not in listed:
-                    session.rows(f"SHOW CREATE TRIGGER {quoted(name)}")
+                    session.rows(f"SHOW CREATE TRIGGER {SQL.quoted(name)}")
             except session.errors as error:
                 if error.args[0] != _NO_TRIGGER:
                     unlisted.append(MySQLObject("trigger", name))

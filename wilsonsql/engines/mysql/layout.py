@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from sqlglot import exp
 
@@ -10,8 +10,9 @@ from wilsonsql.declaration.layout import truth
 from wilsonsql.engines.common import fingerprints
 from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.common.layout import PortableLayout
-from wilsonsql.engines.mysql import objects, templates
+from wilsonsql.engines.mysql.objects import TRIGGERS, MySQLObject, slot
 from wilsonsql.engines.mysql.tally import MySQLTally
+from wilsonsql.engines.mysql.templates import SQL
 from wilsonsql.options import Role
 from wilsonsql.scores.recipe import Stage
 from wilsonsql.syntax import dialects, expressions
@@ -22,25 +23,21 @@ _LONGEST_COMMENT = 1024
 
 
 class MySQLLayout(PortableLayout):
+    templates = SQL
+    object_class = MySQLObject
     has_indexes = True
     #: Whether ALTER TABLE has IF NOT EXISTS, and CREATE TRIGGER has OR REPLACE.
     has_conditional_ddl: ClassVar[bool] = False
     #: Whether a trigger fires for a row that UPDATE IGNORE left as it was.
     fires_for_ignored_rows: ClassVar[bool] = False
 
-    def render(self, template: str, **values: Any) -> str:
-        if_not_exists = "IF NOT EXISTS " * self.has_conditional_ddl
-        return templates.render(template, if_not_exists=if_not_exists, **values)
-
     def name(self, job: str) -> Name:
-        tag = objects.slot(self.generation) if job in objects.TRIGGERS else self.tag
+        tag = slot(self.generation) if job in TRIGGERS else self.tag
         return super().name(f"{tag}_{job}")
 
-    def owns(self, each: objects.MySQLObject) -> bool:
+    def owns(self, each: MySQLObject) -> bool:
         """Whether an installed object has one of the names that this layout gives."""
-        return each.tag == self.tag or (
-            self.has_tally and each.tag == objects.slot(self.generation)
-        )
+        return each.tag == self.tag or (self.has_tally and each.tag == slot(self.generation))
 
     def sort_key(self, tiebreak: exp.Expr) -> exp.Expr:
         """As its virtual column holds it, if it needs one."""
@@ -96,39 +93,23 @@ class MySQLLayout(PortableLayout):
             return self.tally.query()
         return self.select(self._virtual[1], self.table(), *(f"{c} = 1" for c in self.is_ranked))
 
-    def view_sql(self, stamp: str) -> str:
-        has_where = self.has_tally or (self.is_indexed and self.is_ranked)
-        query = self.query()
-        return self.render("view", view=self.view, query=query, has_where=has_where, stamp=stamp)
-
-    def view_fingerprint(self, sql: str) -> str:
-        return objects.view_fingerprint(sql)
-
     def _column(self, name: str, node: exp.Expr, job: str = "") -> SchemaObject:
-        table, value = self.table_name(), self.sql(node)
-        comment = f"{self.name('score').name} of {table.name}"
-        sql = self.render(
-            "column",
-            name=templates.quoted(name),
-            type="BOOLEAN" if job in ("pinned", "is_ranked") else "DOUBLE",
-            value=value,
-            invisible=bool(job),
-            comment=comment,
-        )
-        return objects.column(Name(name), table, sql, value, comment)
+        value, score = self.sql(node), self.name("score").name
+        sql = self.render("column", name=name, value=value, job=job, score=score)
+        return MySQLObject("column", Name(name), sql, self.table_name(), None, score, (value,))
 
     def _index(self, job: str, table: Name, keys: Sequence[str]) -> SchemaObject:
-        name, keys = self.name(job).name, list(dict.fromkeys(keys))
+        name, keys = self.name(job).name, tuple(dict.fromkeys(keys))
         fits = job == "order" and len(self.declaration) <= _LONGEST_COMMENT
         sql = self.render("index", name=name, keys=keys, stamp=fits and self.declaration)
-        return objects.index(Name(name), table, sql, keys, None)
+        return MySQLObject("index", Name(name), sql, table, parts=keys)
 
     @cached_property
     def storage(self) -> list[SchemaObject]:
         if self.has_tally:
             name, tally = self.name("tally"), self.tally
             sql = self.render("tally", tally=tally, table=name)
-            table = objects.table(name, sql, tally.computed.values())
+            table = MySQLObject("table", name, sql, parts=(*tally.computed.values(),))
             return [table, self._index("order", name, tally.index)]
         if not self.is_indexed:
             return []
@@ -144,17 +125,10 @@ class MySQLLayout(PortableLayout):
     def triggers(self) -> list[SchemaObject]:
         if not self.has_tally:
             return []
-        names = {job: self.name(job) for job in objects.TRIGGERS}
-        made = self.statements(
-            "triggers",
-            tally=self.tally,
-            key_columns=self.ranking.key_columns,
-            names={job: self.relation(name) for job, name in names.items()},
-            or_replace=self.has_conditional_ddl,
-        )
+        made = zip(TRIGGERS.items(), self.statements("triggers", tally=self.tally), strict=True)
         return [
-            objects.trigger(name, self.table_name("table" if "item" in job else "votes"), sql)
-            for (job, name), sql in zip(names.items(), made, strict=True)
+            MySQLObject("trigger", self.name(job), sql, self.table_name(role))
+            for (job, role), sql in made
         ]
 
     @property

@@ -6,19 +6,19 @@ script cannot look up the triggers that it must drop, so theirs is one of two sl
 """
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from wilsonsql.engines.common import fingerprints, naming
 from wilsonsql.engines.common.catalog import SchemaObject
-from wilsonsql.lifecycle.results import State
-from wilsonsql.syntax.names import Name
+from wilsonsql.options import Role
 
 SLOTS = ("a", "b")
-#: The jobs of a tally's triggers, in the order of their template.
-TRIGGERS = [
-    f"{row}_{event}" for row in ("item", "vote") for event in ("insert", "update", "delete")
-]
+#: The jobs of a tally's triggers, in the order of their template, and the table of each.
+TRIGGERS: dict[str, Role] = {
+    **dict.fromkeys(("item_insert", "item_update", "item_delete"), "table"),
+    **dict.fromkeys(("vote_insert", "vote_update", "vote_delete"), "votes"),
+}
 
 
 def slot(generation: int) -> str:
@@ -27,19 +27,39 @@ def slot(generation: int) -> str:
 
 @dataclass(frozen=True)
 class MySQLObject(SchemaObject):
-    tag: str = ""
+    """A column's comment is the name of the ranking's score, and its origin follows that."""
+
+    #: An index's columns; or the expressions of a generated column, or of all those of a table.
+    parts: tuple[str, ...] = ()
     #: The table that it was made on. RENAME TABLE and CREATE TABLE LIKE take it to others.
     origin: str | None = None
 
+    @property
+    def tag(self) -> str:
+        named = self.kind == "column" and naming.OBJECT.fullmatch(self.comment)
+        return (self.suffix or (named[2] if named else "")).partition("_")[0]
+
+    @property
+    def job(self) -> str:
+        return self.suffix.partition("_")[2] if self.suffix else super().job
+
+    @cached_property
+    def fingerprint(self) -> str:
+        if self.kind == "view":
+            return _view_fingerprint(query_of(self.sql))
+        if self.kind == "index":
+            return fingerprints.of([key.strip("`").lower() for key in self.parts])
+        if self.kind == "trigger":
+            # A client may strip its comments, and the server cannot show every character.
+            body = fingerprints.tokens(self.sql.partition("FOR EACH ROW")[2], backslashes=True)
+            return fingerprints.of(re.sub(r"[^!-~]|\?", "", "".join(body)))
+        constants = fingerprints.constants(" ".join(self.parts))
+        if self.kind == "column":
+            return fingerprints.of(constants, bool(self.comment))
+        return fingerprints.of(constants)
+
     def __str__(self) -> str:
         return super().__str__() + " (the account that made it is gone)" * bool(self.state)
-
-
-def _parse(name: str) -> tuple[str, str]:
-    """The tag and the job."""
-    named = naming.OBJECT.fullmatch(name)
-    tag, _, job = named[2].partition("_") if named else ("", "", "")
-    return tag, job
 
 
 def query_of(view: str) -> str:
@@ -47,16 +67,11 @@ def query_of(view: str) -> str:
     return re.sub(r"\ACREATE [A-Z ]*VIEW (`[^`]*`|[\w.])+\s+AS\s", "", view)
 
 
-def view(name: Name, sql: str) -> MySQLObject:
-    return MySQLObject("view", name, sql, job="view", fingerprint=view_fingerprint(sql))
-
-
-def view_fingerprint(sql: str) -> str:
+def _view_fingerprint(query: str) -> str:
     """The server rewrites a query, but keeps its constants and the names that it reads and shows.
 
     It qualifies those names, and quotes our aliases too.
     """
-    query = query_of(sql)
     tokens = ["", *fingerprints.tokens(query, backslashes=True), ""]
     names = {
         token.lower()
@@ -66,35 +81,3 @@ def view_fingerprint(sql: str) -> str:
     users = sorted(name for name in names if not re.fullmatch("`(.|wilsonsql_.*)`", name))
     constants = fingerprints.constants(fingerprints.unquoted(query, backslashes=True))
     return fingerprints.of(constants, users)
-
-
-def table(name: Name, sql: str, generated: Iterable[str]) -> MySQLObject:
-    """`generated` are the expressions of its generated columns."""
-    tag, job = _parse(name.name)
-    fingerprint = fingerprints.of(fingerprints.constants(" ".join(generated)))
-    return MySQLObject("table", name, sql, job=job, fingerprint=fingerprint, tag=tag)
-
-
-def column(name: Name, on: Name, sql: str, value: str, comment: str) -> MySQLObject:
-    """The comment is the name of the ranking's score, then ` of ` and the name of the table."""
-    score, _, origin = comment.partition(" of ")
-    tag, job = _parse(name.name)
-    if not job:
-        tag, job = _parse(score)[0], "score_column"
-    fingerprint = fingerprints.of(fingerprints.constants(value), bool(comment))
-    return MySQLObject("column", name, sql, on, None, job, fingerprint, score, tag, origin)
-
-
-def index(name: Name, on: Name, sql: str, keys: Iterable[str], origin: str | None) -> MySQLObject:
-    tag, job = _parse(name.name)
-    fingerprint = fingerprints.of([key.strip("`").lower() for key in keys])
-    return MySQLObject("index", name, sql, on, None, job, fingerprint, "", tag, origin)
-
-
-def trigger(name: Name, on: Name, sql: str, *, orphaned: bool = False) -> MySQLObject:
-    """A client may strip its comments, and the server cannot show every character."""
-    tag, job = _parse(name.name)
-    body = fingerprints.tokens(sql.partition("FOR EACH ROW")[2], backslashes=True)
-    fingerprint = fingerprints.of(re.sub(r"[^!-~]|\?", "", "".join(body)))
-    state: State | None = "invalid" if orphaned else None
-    return MySQLObject("trigger", name, sql, on, state, job, fingerprint, "", tag)

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Sequence
 from wilsonsql.declaration.stamp import Stamp, digest
 from wilsonsql.engines.common import naming, stamps
 from wilsonsql.engines.common.catalog import SchemaObject, is_indexable
-from wilsonsql.engines.mysql import templates
 from wilsonsql.engines.mysql.layout import MySQLLayout
 from wilsonsql.engines.mysql.objects import SLOTS, TRIGGERS, slot
-from wilsonsql.engines.mysql.templates import quoted, texts
+from wilsonsql.engines.mysql.templates import SQL
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
 
@@ -24,14 +23,14 @@ def by_name(objects: Sequence[SchemaObject]) -> list[Step]:
     steps = []
     for (kind, table), run in itertools.groupby(rest, lambda each: (each.kind, each.table)):
         group = list(run)
-        chosen = f"{kind}_name IN ({texts(each.name.name for each in group)})"
+        chosen = f"{kind}_name IN ({SQL.texts(each.name.name for each in group)})"
         if kind == "index" and table:
             keyed = any(o.is_on_users_table and _starts_with_users_column(o) for o in group)
             statements = _drop_indexes(table, chosen, may_serve_keys=keyed)
         elif kind == "column":
-            statements = templates.statements("drop_columns", table=table, chosen=chosen)
+            statements = SQL.statements("drop_columns", table=table, chosen=chosen)
         else:
-            statements = tuple(f"DROP {kind.upper()} IF EXISTS {quoted(o.name)}" for o in group)
+            statements = tuple(f"DROP {kind.upper()} IF EXISTS {SQL.quoted(o.name)}" for o in group)
         plural = {"index": "indexes"}.get(kind, f"{kind}s")
         what = f"{len(group)} {plural}{f' of {table}' if table else ''}" if group[1:] else group[0]
         steps.append(Step(f"Drop {what}", statements, transactional=False))
@@ -43,9 +42,7 @@ def _starts_with_users_column(index: SchemaObject) -> bool:
 
 
 def _drop_indexes(table: Name, chosen: str, *, may_serve_keys: bool) -> tuple[str, ...]:
-    return templates.statements(
-        "drop_indexes", table=table, chosen=chosen, may_serve_keys=may_serve_keys
-    )
+    return SQL.statements("drop_indexes", table=table, chosen=chosen, may_serve_keys=may_serve_keys)
 
 
 def by_prefix(view: Name, previous: Stamp, kept: MySQLLayout | None) -> list[Step]:
@@ -63,13 +60,11 @@ def by_prefix(view: Name, previous: Stamp, kept: MySQLLayout | None) -> list[Ste
         if previous.format == 1:  # whose triggers had the tally's tag, a hash of the options
             first = digest(ranking.options(), 0, digits=6)
             tags += [first, str(previous.more.get("tag", first))]
-        tables = templates.statements(
-            "drop_tallies", schema=view.schema, chosen=chosen("table_name")
-        )
+        tables = SQL.statements("drop_tallies", schema=view.schema, chosen=chosen("table_name"))
         return [triggers(view, dict.fromkeys(tags)), Step("Drop the old tally", tables, False)]
     table = ranking.table_name
     indexes = _drop_indexes(table, chosen("index_name"), may_serve_keys=bool(ranking.within))
-    columns = templates.statements("drop_columns", table=table, chosen=chosen("column_comment"))
+    columns = SQL.statements("drop_columns", table=table, chosen=chosen("column_comment"))
     return [
         Step(f"Drop the old indexes of {table}", indexes, False),
         Step(f"Drop the old virtual columns of {table}", columns, False),
@@ -79,15 +74,15 @@ def by_prefix(view: Name, previous: Stamp, kept: MySQLLayout | None) -> list[Ste
 def triggers(view: Name, tags: Iterable[str]) -> Step:
     prefix = naming.prefix(view.name)
     names = (Name(f"{prefix}_{tag}_{job}", view.schema) for tag in tags for job in TRIGGERS)
-    drops = (f"DROP TRIGGER IF EXISTS {quoted(name)}" for name in names)
+    drops = (f"DROP TRIGGER IF EXISTS {SQL.quoted(name)}" for name in names)
     return Step("Drop any triggers that have these names", (*drops,), False)
 
 
 def with_view(view: Name, stamp: Stamp | None, steps: Sequence[Step]) -> list[Step]:
     """The view is emptied first and dropped last, so that it marks a removal that is under way."""
-    drop = Step(f"Drop view {view}", (f"DROP VIEW IF EXISTS {quoted(view)}",), False)
+    drop = Step(f"Drop view {view}", (f"DROP VIEW IF EXISTS {SQL.quoted(view)}",), False)
     if not (steps and stamp and stamp.ranking):
         return [*steps, drop]
     mark = Stamp(label=str(view), more={"dropping": stamp.ranking.table_name.name})
-    statements = templates.statements("mark_dropping", view=view, stamp=stamps.write(mark))
+    statements = SQL.statements("mark_dropping", view=view, stamp=stamps.write(mark))
     return [Step(f"Mark {view} as being dropped", statements, False), *steps, drop]

@@ -10,9 +10,9 @@ from sqlglot import exp
 
 from wilsonsql import options
 from wilsonsql.engines.common.scripts import name_check
-from wilsonsql.engines.mysql import templates
 from wilsonsql.engines.mysql.layout import MySQLLayout
 from wilsonsql.engines.mysql.tables import NUMBERS, cascades_of, follows_item
+from wilsonsql.engines.mysql.templates import SQL
 from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.session import Session
@@ -88,7 +88,7 @@ def _check_order(session: Session, layout: MySQLLayout) -> None:
 def _check_cascades(layout: MySQLLayout) -> None:
     ranking = layout.ranking
     for cascade in cascades_of(layout, "table"):
-        if cascade.updates and {c.lower() for c in cascade.columns} & _computed_from(layout):
+        if cascade.updates and cascade.columns.keys() & _computed_from(layout):
             raise DatabaseError(
                 f"The foreign key {cascade.name} changes a column that the ranking computes with, "
                 "and a cascade can leave the index of a virtual column out of date.",
@@ -100,7 +100,7 @@ def _check_cascades(layout: MySQLLayout) -> None:
         read: dict[Role, list[str]] = {"table": tally.item_columns, "votes": tally.vote_columns}
         for role, columns in read.items():
             for cascade in cascades_of(layout, role):
-                touches = {c.lower() for c in cascade.columns} & {c.lower() for c in columns}
+                touches = cascade.columns.keys() & {c.lower() for c in columns}
                 unseen = (cascade.updates and touches) or (cascade.deletes and role == "votes")
                 if unseen and not (role == "votes" and follows_item(layout, cascade)):
                     raise DatabaseError(
@@ -167,7 +167,7 @@ def check_in_script(layout: MySQLLayout, *, replace: bool) -> Step:
     ranking = layout.ranking
     if not layout.tables and _computed_tiebreak(layout) is not None:
         raise refusals.needs_database("the type of the --tiebreak is")
-    statements = templates.statements(
+    statements = SQL.statements(
         "check",
         **name_check(ranking.view_name, None if replace else layout),
         ranking=ranking,
@@ -181,7 +181,7 @@ def check_in_script(layout: MySQLLayout, *, replace: bool) -> Step:
 
 
 def check_name_in_script(view: Name) -> Step:
-    statements = templates.statements("check", **name_check(view, None), ranking=None, tables=[])
+    statements = SQL.statements("check", **name_check(view, None), ranking=None, tables=[])
     return Step("Stop if something else has the name", statements, False, quiet=True)
 
 

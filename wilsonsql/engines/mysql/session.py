@@ -29,7 +29,7 @@ from wilsonsql.engines.mysql.connection import (
 )
 from wilsonsql.engines.mysql.objects import MySQLObject
 from wilsonsql.engines.mysql.steps import Grant, UnderLock
-from wilsonsql.engines.mysql.templates import quoted
+from wilsonsql.engines.mysql.templates import SQL
 from wilsonsql.errors import DatabaseError, UsageError
 from wilsonsql.lifecycle.objects import DbObject, InstalledRanking
 from wilsonsql.lifecycle.results import RunOptions
@@ -74,10 +74,12 @@ def connect(
 
 
 class MySQLSession(DbApiSession):
+    templates = SQL
+
     def __init__(
         self, connection: Any, cancel: Callable[[], None] | None, dialect: Dialect, explain: str
     ) -> None:
-        self.connection, self.cancel = connection, cancel
+        super().__init__(connection, cancel)
         self.dialect, self.explain = dialect, explain
         self.driver = driver("pymysql", dialect.name)
         self.errors = (self.driver.Error,)
@@ -103,9 +105,7 @@ class MySQLSession(DbApiSession):
 
     @contextmanager
     def changing(self, options: RunOptions) -> Iterator[None]:
-        locks = options.locks
-        lock = "CONCAT('wilsonsql ', LEFT(COALESCE(DATABASE(), ''), 50))"
-        if self.rows(f"SELECT GET_LOCK({lock}, %s)", min(locks.patience, 86_400)) != [(1,)]:
+        if self.query("lock", seconds=min(options.locks.patience, 86_400)) != [(1,)]:
             raise DatabaseError(
                 "Another wilsonsql is changing this database.",
                 "Try again when it is done, or raise --lock-patience.",
@@ -114,7 +114,7 @@ class MySQLSession(DbApiSession):
             yield
         finally:
             with suppress(Outage, *self.errors):
-                self.rows(f"DO RELEASE_LOCK({lock})")
+                self.query("unlock")
 
     def run(self, step: Step, options: RunOptions, leaves_traces: Callable[[], None]) -> None:
         try:
@@ -175,7 +175,9 @@ class MySQLSession(DbApiSession):
             )
 
     def table_names(self, schema: str | None) -> list[Name]:
-        return [Name(name, schema) for name in tables.names(self, schema)]
+        if not schema and self.rows("SELECT DATABASE()") == [(None,)]:
+            raise UsageError("No database is selected.", "Name the database in the URL.")
+        return super().table_names(schema)
 
     def table(self, name: Name) -> Table | None:
         return tables.describe(self, name)
@@ -210,7 +212,7 @@ class MySQLSession(DbApiSession):
         if isinstance(node, exp.Column):
             return table.column(node.name)
         sql = dialects.render(node, self.dialect.name)
-        description, _ = self.result(f"SELECT {sql} FROM {quoted(table.name)} LIMIT 0")
+        description, _ = self.result(f"SELECT {sql} FROM {SQL.quoted(table.name)} LIMIT 0")
         category = _RESULTS.get(description[0][1], "text")
         return Column(sql, category, category)
 

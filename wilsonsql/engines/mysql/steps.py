@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import cast
 
 from wilsonsql.engines.common.catalog import SchemaObject
-from wilsonsql.engines.common.templates import split
-from wilsonsql.engines.mysql import removal, templates
+from wilsonsql.engines.mysql import removal
 from wilsonsql.engines.mysql.connection import SQL_MODE
 from wilsonsql.engines.mysql.layout import MySQLLayout
 from wilsonsql.engines.mysql.tables import MySQLTable
+from wilsonsql.engines.mysql.templates import SQL
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
 
@@ -42,7 +42,7 @@ class Grant(Step):
 def in_session(steps: Sequence[Step]) -> list[Step]:
     """The steps under the settings that they are written for."""
     set_up, restore = (
-        templates.statements("session", settings=_SETTINGS, restore=back) for back in (False, True)
+        SQL.statements("session", settings=_SETTINGS, restore=back) for back in (False, True)
     )
     last = Step("Restore the session", restore, False, quiet=True)
     first = Step("Wait for no lock longer than a second", set_up, False, last, quiet=True)
@@ -60,7 +60,7 @@ def create(layout: MySQLLayout, objects: Sequence[SchemaObject]) -> list[Step]:
             parent = first.is_on_users_table and next(iter(layout.ranking.within_columns), None)
             statements = layout.statements("add_index", index=first, parent=parent)
         else:
-            statements = split("mysql", first.sql)
+            statements = SQL.split(first.sql)
         what = f"{len(group)} virtual columns of {first.table}" if others else first
         [undo] = removal.by_name(group)
         steps.append(Step(f"Create {what}", statements, False, undo))
@@ -94,7 +94,7 @@ def recount(layout: MySQLLayout, *, printed: bool) -> list[Step]:
 
 
 def copy_grants(layout: MySQLLayout) -> Step:
-    statements = layout.statements("copy_grants", tally=layout.name("tally"), prefix=layout.prefix)
+    statements = layout.statements("copy_grants", tally=layout.name("tally"))
     return Grant("Let the old tally's readers read the new", statements, table=layout.tally.table)
 
 

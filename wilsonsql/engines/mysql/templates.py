@@ -1,18 +1,7 @@
-"""Renders the templates in `sql/mysql/`, which MariaDB shares."""
+"""The folder `sql/mysql/`, which MariaDB shares."""
 
-from collections.abc import Iterable
-from functools import partial
-from typing import Any
-
-from wilsonsql.engines.common import templates
+from wilsonsql.engines.common.templates import Templates
 from wilsonsql.syntax import formatting
-
-text = partial(templates.text, "mysql")
-quoted = partial(templates.quoted, "mysql")
-
-
-def texts(values: Iterable[str]) -> str:
-    return ", ".join(map(text, values))
 
 
 def _as_string(statement: str) -> str:
@@ -21,10 +10,4 @@ def _as_string(statement: str) -> str:
     return "'\n" + wrapped.replace("\\", "\\\\").replace("'", "''") + "\n'"
 
 
-def render(template: str, **values: Any) -> str:
-    path = f"mysql/{template}"
-    return templates.render("mysql", path, texts=texts, as_string=_as_string, **values)
-
-
-def statements(template: str, **values: Any) -> tuple[str, ...]:
-    return templates.split("mysql", render(template, **values))
+SQL = Templates("mysql", as_string=_as_string)

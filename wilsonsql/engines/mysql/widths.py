@@ -5,65 +5,36 @@ short. So the copies start wide, and `status` reports a column that outgrows eve
 """
 
 import operator
-import re
 from collections.abc import Iterator
+from typing import Any
 
 from sqlglot import exp
 
+from wilsonsql.engines.common.session import DbApiSession
 from wilsonsql.engines.mysql.layout import MySQLLayout
-from wilsonsql.lifecycle.session import Session
-from wilsonsql.options import Role
-from wilsonsql.syntax.names import spell
-
-_BITS = {"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
+from wilsonsql.syntax.names import Name, spell
 
 
-def outgrown(session: Session, layout: MySQLLayout) -> Iterator[str]:
+def outgrown(session: DbApiSession, layout: MySQLLayout) -> Iterator[str]:
     """The columns whose values a trigger would cut short or recode, to fit them in the tally."""
-    ranking, tally = layout.ranking, session.table(layout.name("tally"))
-    if not (ranking.vote_rows and tally):
+    ranking = layout.ranking
+    if not ranking.vote_rows:
         return
-    bare = {
-        s: n.name
-        for s, n in (layout.own_order | layout.arguments).items()
-        if isinstance(n, exp.Column)
-    }
-    copied: dict[Role, dict[str, str]] = {
-        "table": {name: name for name in ranking.identity_columns}
-        | {layout.tally.own(symbol): name for symbol, name in bare.items()},
-        "votes": dict(zip(ranking.key_columns, ranking.vote_rows.item, strict=True)),
-    }
-    sources = [
-        (tally.column(copy), layout.table_name(role), layout.tables[role].column(source))
-        for role, names in copied.items()
-        for copy, source in names.items()
-        if tally.has(copy)
-    ]
-    for copy, table, source in sources:
-        (kind, needed), (other, held) = _capacity(source.type), _capacity(copy.type)
-        narrow = kind and kind == other and any(map(operator.gt, needed, held))
-        # A key has two sources, and takes the collation of one.
-        collations = {column.collation for c, _, column in sources if c is copy}
-        if narrow or (kind == other == "text" and copy.collation not in collations):
-            yield f"{table}.{spell(source.name)}"
 
+    def capacity(table: Name, column: str) -> list[Any]:
+        return session.query("capacity", schema=table.schema, table=table.name, column=column)
 
-def _capacity(type_: str) -> tuple[str, tuple[int, ...]]:
-    """A type's kind, and measures that grow with what it can hold."""
-    name = re.split(r"\W", type_)[0]
-    if name == "enum":
-        labels = re.findall("'((?:[^']|'')*)'", type_)
-        return "text", (
-            max(len(label.replace("''", "'").replace("\\\\", "/")) for label in labels),
-        )
-    size, scale, *_ = (*map(int, re.findall(r"\d+", type_)), 0, 0)
-    if name in _BITS:
-        signed = "unsigned" not in type_
-        return "number", (2 ** (_BITS[name] - signed) - 1, signed, 0)
-    if name == "decimal":
-        return "number", (10 ** (size - scale) - 1, "unsigned" not in type_, scale)
-    if name in ("char", "varchar", "binary", "varbinary"):
-        return "text", (size,)
-    if name in ("date", "datetime", "timestamp"):
-        return "time", (-1 if name == "date" else size,)
-    return "", ()
+    sources = {name: [(layout.table_name(), name)] for name in ranking.identity_columns}
+    for key, item in zip(ranking.key_columns, ranking.vote_rows.item, strict=True):
+        sources[key].append((layout.table_name("votes"), item))
+    for symbol, node in (layout.own_order | layout.arguments).items():
+        if isinstance(node, exp.Column):
+            sources[layout.tally.own(symbol)] = [(layout.table_name(), node.name)]
+    for copy, columns in sources.items():
+        for kind, collation, *held in capacity(layout.name("tally"), copy):  # unless it is missing
+            needs = {column: capacity(*column)[0] for column in columns}
+            # A key has two sources, and takes the collation of one.
+            recoded = all(collation != each[1] for each in needs.values())
+            for (table, name), (its_kind, _, *needed) in needs.items():
+                if kind and kind == its_kind and (recoded or any(map(operator.gt, needed, held))):
+                    yield f"{table}.{spell(name)}"

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common import catalog, naming, templates
+from wilsonsql.engines.common import catalog, naming
 from wilsonsql.engines.common.catalog import SchemaObject, objects_of
 from wilsonsql.engines.common.engine import PortableEngine, require_unused
 from wilsonsql.engines.common.scripts import name_check
-from wilsonsql.engines.sqlite.layout import TABLES, TRIGGERS, SQLiteLayout
+from wilsonsql.engines.sqlite.layout import SQL, TABLES, TRIGGERS, SQLiteLayout
 from wilsonsql.engines.sqlite.pages import SQLitePages
 from wilsonsql.errors import DatabaseError, UsageError
 from wilsonsql.lifecycle import refusals
@@ -169,8 +169,7 @@ def _has_column(stamp: Stamp | None) -> bool:
 
 def _check(view: Name, same_as: SQLiteLayout | None, refuses_column: bool) -> Step:
     """A script cannot drop a column whose name it does not know, or only if it is there."""
-    values = name_check(view, same_as) | {"refuses_column": refuses_column}
-    statements = templates.statements("sqlite", "sqlite/check", **values)
+    statements = SQL.statements("check", **name_check(view, same_as), refuses_column=refuses_column)
     return Step("Stop if something else has the name", statements)
 
 
@@ -192,10 +191,10 @@ def _objects_of(view: Name, stamp: Stamp | None) -> list[DbObject]:
 def _drop(title: str, objects: Iterable[DbObject]) -> list[Step]:
     statements = {}
     for each in sorted(objects, key=lambda each: _REMOVAL.index(each.kind)):
-        name = templates.quoted("sqlite", each.name)
+        name = SQL.quoted(each.name)
         statement = f"DROP {each.kind.upper()} IF EXISTS {name}"
         if each.kind == "column" and each.table:
-            statement = f"ALTER TABLE {templates.quoted('sqlite', each.table)} DROP COLUMN {name}"
+            statement = f"ALTER TABLE {SQL.quoted(each.table)} DROP COLUMN {name}"
         statements[each.identity] = statement
     return [Step(title, (*statements.values(),))] if statements else []
 

@@ -8,11 +8,13 @@ from sqlglot import exp
 from wilsonsql.engines.common import fingerprints
 from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.common.layout import PortableLayout
+from wilsonsql.engines.common.templates import Templates
 from wilsonsql.engines.sqlite.tally import SQLiteTally
 from wilsonsql.scores.recipe import Stage
 from wilsonsql.syntax import expressions
 from wilsonsql.syntax.names import Name
 
+SQL = Templates("sqlite")
 #: How the names of a tally's objects end, in the order of their templates.
 TABLES = ("tally", "replace_candidates")
 TRIGGERS = (
@@ -21,14 +23,19 @@ TRIGGERS = (
 )
 
 
-def fingerprint(kind: str, sql: str) -> str:
-    """A column's text is in its table's. Only its expression counts."""
-    if kind == "column":
-        sql = sql.partition("*/")[2].partition(") VIRTUAL")[0]
-    return fingerprints.of(fingerprints.tokens(sql))
+class SQLiteObject(SchemaObject):
+    @cached_property
+    def fingerprint(self) -> str:
+        """A column's text is in its table's. Only its expression counts."""
+        expression = self.sql.partition("*/")[2].partition(") VIRTUAL")[0]
+        return fingerprints.of(
+            fingerprints.tokens(expression if self.kind == "column" else self.sql)
+        )
 
 
 class SQLiteLayout(PortableLayout):
+    templates = SQL
+    object_class = SQLiteObject
     has_indexes = True
 
     def sort_key(self, tiebreak: exp.Expr) -> exp.Expr:
@@ -61,48 +68,33 @@ class SQLiteLayout(PortableLayout):
             return self.tally.query()
         return self.select(self.values, self.table(), self.filter)
 
-    def view_fingerprint(self, sql: str) -> str:
-        return fingerprint("view", sql)
-
-    def _object(self, kind: str, job: str, sql: str, table: Name | None = None) -> SchemaObject:
-        name = Name(self.ranking.score_column or "") if kind == "column" else self.name(job)
-        return SchemaObject(kind, name, sql, table, job=job, fingerprint=fingerprint(kind, sql))
-
     def _index(self, job: str, table: Name, keys: Sequence[str], where: str | None) -> SchemaObject:
-        names = {"index": self.relation(self.name(job)), "table": self.relation(table)}
-        stamp = self.declaration if job == "order" else None
-        sql = self.render("index", **names, stamp=stamp, keys=keys, condition=where)
-        return self._object("index", job, sql, table)
+        name, stamp = self.name(job), self.declaration if job == "order" else None
+        sql = self.render("index", name=name, table=table, stamp=stamp, keys=keys, condition=where)
+        return SQLiteObject("index", name, sql, table)
+
+    def _of_tally(self, kind: str, jobs: Sequence[str]) -> list[SchemaObject]:
+        made = zip(jobs, self.statements(f"{kind}s", tally=self.tally), strict=True)
+        return [SQLiteObject(kind, self.name(job), sql) for job, sql in made]
 
     @cached_property
     def storage(self) -> list[SchemaObject]:
         if self.has_tally:
-            made = zip(TABLES, self.statements("tables", tally=self.tally), strict=True)
             index = self._index("order", self.name("tally"), self.tally.index, None)
-            return [*(self._object("table", job, sql) for job, sql in made), index]
+            return [*self._of_tally("table", TABLES), index]
         if not self.is_indexed:
             return []
         table, parents = self.table_name(), [*map(self.quote, self.ranking.within_columns)]
         objects = [self._index("order", table, parents + self.sort_keys(self.values), self.filter)]
         if name := self.ranking.score_column:
-            sql = self.render(
-                "column",
-                table=self.table(),
-                column=self.quote(name),
-                comment=self.name("score").name,
-                score=self.sql(self.values["score"]),
-            )
             keys = parents + self.sort_keys(self.values | {"score": expressions.column(name)})
-            objects.append(self._object("column", "score_column", sql, table))
+            objects.append(SQLiteObject("column", Name(name), self.render("column"), table))
             objects.append(self._index("column", table, keys, self.filter))
         return objects
 
     @cached_property
     def triggers(self) -> list[SchemaObject]:
-        if not self.has_tally:
-            return []
-        made = self.statements("triggers", tally=self.tally, prefix=self.prefix)
-        return [self._object("trigger", *pair) for pair in zip(TRIGGERS, made, strict=True)]
+        return self._of_tally("trigger", TRIGGERS) if self.has_tally else []
 
     @property
     def keys(self) -> str:

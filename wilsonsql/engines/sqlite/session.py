@@ -10,11 +10,11 @@ from typing import Any, ClassVar
 from sqlglot import exp
 
 from wilsonsql.declaration.tables import Column, Table
-from wilsonsql.engines.common import catalog, naming
+from wilsonsql.engines.common import catalog
 from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.common.session import DbApiSession, Outage, database_file
 from wilsonsql.engines.sqlite import tables
-from wilsonsql.engines.sqlite.layout import fingerprint
+from wilsonsql.engines.sqlite.layout import SQL, SQLiteObject
 from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle.objects import InstalledRanking
 from wilsonsql.lifecycle.results import RunOptions
@@ -44,9 +44,9 @@ def connect(db: str | sqlite3.Connection, *, writing: bool) -> Iterator["SQLiteS
                 sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
             ) as connection:
                 connection.execute(f"PRAGMA query_only = {not writing}")
-                yield SQLiteSession(connection, own=True)
+                yield SQLiteSession(connection, connection.interrupt)
         else:
-            yield SQLiteSession(db, own=False)
+            yield SQLiteSession(db, None)
     except (sqlite3.Error, Outage) as error:
         advice = _ADVICE.get(_code(error), "Nothing was changed.")
         raise DatabaseError(f"SQLite says: {error}.", advice) from error
@@ -60,12 +60,9 @@ def _code(error: Exception) -> int:
 
 class SQLiteSession(DbApiSession):
     errors = (sqlite3.Error,)
+    templates = SQL
     # A time is kept as text or as a number.
     categories: ClassVar = {k: c for k, c in DbApiSession.categories.items() if k is not Kind.TIME}
-
-    def __init__(self, connection: sqlite3.Connection, *, own: bool) -> None:
-        self.connection = connection
-        self.cancel = connection.interrupt if own else None
 
     def is_outage(self, error: Exception) -> bool:
         return _code(error) != sqlite3.SQLITE_ERROR
@@ -114,29 +111,16 @@ class SQLiteSession(DbApiSession):
         finally:
             self.rows(f"PRAGMA busy_timeout = {timeout}")
 
-    def table_names(self, schema: str | None) -> list[Name]:
-        rows = self.rows("SELECT name FROM sqlite_master WHERE type <> 'trigger'")
-        return [Name(name) for (name,) in rows]
-
     def table(self, name: Name) -> Table | None:
         return tables.read(self, name)
 
     def objects(self, schema: str | None) -> list[SchemaObject]:
-        objects = []
-        for kind, name, table, sql in self.rows(
-            "SELECT type, name, tbl_name, sql FROM sqlite_master WHERE sql IS NOT NULL"
-        ):
-            named = naming.OBJECT.fullmatch(name)
-            on = Name(table) if kind in ("index", "trigger") else None
-            job = "view" if kind == "view" else named[2] if named else ""
-            hashed = fingerprint(kind, sql) if job else ""
-            objects.append(SchemaObject(kind, Name(name), sql, on, None, job, hashed))
+        objects: list[SchemaObject] = []
+        for kind, name, sql, table in self.query("objects"):
+            objects.append(SQLiteObject(kind, Name(name), sql, table and Name(table)))
             for match in _OUR_COLUMN.finditer(sql) if kind == "table" else ():
                 column, text = Name(match[1].replace("``", "`")), sql[match.start() :]
-                on, hashed = Name(table), fingerprint("column", text)
-                objects.append(
-                    SchemaObject("column", column, text, on, None, "score_column", hashed, match[2])
-                )
+                objects.append(SQLiteObject("column", column, text, Name(name), comment=match[2]))
         return objects
 
     def find(self, view: Name, ranked: Name | None = None) -> InstalledRanking:
@@ -160,7 +144,7 @@ class SQLiteSession(DbApiSession):
 
     def require_math(self) -> None:
         try:
-            self.rows("SELECT SQRT(1), LN(1), EXP(1), POWER(1, 1), FLOOR(1), SIGN(1)")
+            self.query("math_functions")
         except sqlite3.OperationalError:
             raise DatabaseError(
                 f"This SQLite ({sqlite3.sqlite_version}) lacks the built-in math functions.",
