@@ -1,6 +1,7 @@
-{# `chosen` is a condition on index_name. #}
+{# `chosen` is a condition on index_name. `keyed` is true if one may start with a column of the
+   user's, and so serve a foreign key. #}
 {% from "mysql/macros.sql" import about, alter_for_each, backquoted with context %}
-{% if may_serve_keys %}
+{% if keyed %}
 -- A foreign key that no other index serves gets the one that the server would have made for it.
 {% set add %}
 'ADD INDEX ',

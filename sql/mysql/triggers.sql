@@ -13,7 +13,7 @@
 IF NOT (
   {{ same(columns) | trim | indent }}
 ) THEN
-{% if tally.checks_updates %}
+{% if tally.vote_key %}
   -- MariaDB fires this trigger even for a row that UPDATE IGNORE left as it was.
   IF NOT EXISTS (
     SELECT 1 FROM {{ table }} AS r

@@ -1,4 +1,5 @@
 {% from "sqlite/macros.sql" import add, copy_items %}
+{% set tally = layout.tally %}
 DELETE FROM {{ tally.table }};
 
 {{ copy_items(tally, "{0} IS NOT NULL") }}

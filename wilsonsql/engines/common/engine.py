@@ -85,17 +85,17 @@ class PortableEngine(LiveEngine[L, S]):
         lost = (t for t in layout.triggers if t.job in stamp.stored and t.identity not in there)
         return [Problem(str(trigger), "missing", create) for trigger in lost]
 
-    def recount(self, layout: L, options: RunOptions) -> list[Step]:
-        """Steps that make the layout's tally exact, if it has one."""
-        return []
-
     def repair(
         self, session: S, layout: L, installed: InstalledRanking, options: RunOptions
     ) -> list[Step]:
         if layout.has_tally and installed.stamp and installed.stamp.more.get("tag") != layout.tag:
             options.report(f"Only `wilsonsql upgrade` can recount the tally of {installed.name}.")
             return []
-        return self.recount(layout, options)
+        return self.recount(layout, options) if layout.has_tally else []
+
+    def recount(self, layout: L, options: RunOptions) -> list[Step]:
+        """Steps that make the layout's tally exact."""
+        return [Step("Count the votes", layout.statements("recount"))]
 
     def keeps_storage(self, layout: L, installed: InstalledRanking) -> bool:
         """Whether the tally or the columns that the ranking has are right for the layout."""

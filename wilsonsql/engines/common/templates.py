@@ -35,8 +35,8 @@ class Templates:
     def has_backslash_escapes(self) -> bool:
         return self.text("\\") != "'\\'"
 
-    def render(self, template: str, /, folder: str = "", **values: Any) -> str:
-        path, escapes = f"{folder or self.dialect}/{template}", self.has_backslash_escapes
+    def render(self, template: str, /, **values: Any) -> str:
+        path, escapes = f"{self.dialect}/{template}", self.has_backslash_escapes
         return templates.render(path, backslashes=escapes, **self.helpers, **values)
 
     def split(self, sql: str) -> tuple[str, ...]:

@@ -10,13 +10,12 @@ from wilsonsql.engines.common.scripts import ViewEngine
 from wilsonsql.engines.common.session import DbApiSession
 from wilsonsql.engines.duckdb import macros
 from wilsonsql.engines.duckdb.layout import DuckDBLayout
-from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.engine import Database
 from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.objects import InstalledRanking
 from wilsonsql.lifecycle.pages import Pages
-from wilsonsql.lifecycle.results import Problem, RunOptions
+from wilsonsql.lifecycle.results import RunOptions
 from wilsonsql.lifecycle.steps import Locks, Step
 
 
@@ -31,6 +30,10 @@ class DuckDB(ViewEngine[DuckDBLayout], PortableEngine[DuckDBLayout, DbApiSession
     drivers = ("duckdb", "_duckdb")
     layout_class = DuckDBLayout
     pages_class = DuckDBPages
+    install = staticmethod(macros.install)
+    uninstall = staticmethod(macros.uninstall)
+    library = staticmethod(macros.status)
+    upgrade_library = staticmethod(macros.upgrade)
 
     def connect(self, db: Database, *, writing: bool) -> AbstractContextManager[DbApiSession]:
         from wilsonsql.engines.duckdb import session  # here, as a script needs no driver
@@ -50,20 +53,6 @@ class DuckDB(ViewEngine[DuckDBLayout], PortableEngine[DuckDBLayout, DbApiSession
 
     def standalone(self, steps: Sequence[Step], locks: Locks) -> list[Step]:
         return [Step("Do all of this, or none", ("BEGIN",)), *steps, Step("Keep it", ("COMMIT",))]
-
-    def install(self, session: DbApiSession | None, options: RunOptions) -> list[Step]:
-        return macros.install(session)
-
-    def uninstall(self, session: DbApiSession | None) -> list[Step]:
-        if session is None:
-            raise refusals.needs_database("what uses the macros is")
-        return macros.uninstall(session)
-
-    def library(self, session: DbApiSession) -> tuple[int, list[Problem]]:
-        return macros.status(session)
-
-    def upgrade_library(self, session: DbApiSession, options: RunOptions) -> list[Step]:
-        return macros.upgrade(session)
 
 
 ENGINE = DuckDB("duckdb")

@@ -8,7 +8,7 @@ from wilsonsql.engines.common.session import DbApiSession
 from wilsonsql.engines.duckdb.layout import SQL
 from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle import refusals
-from wilsonsql.lifecycle.results import Problem, State
+from wilsonsql.lifecycle.results import Problem, RunOptions, State
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.scores.recipe import Recipe
 from wilsonsql.scores.registry import SCORES, Score
@@ -25,7 +25,7 @@ _FIXES: dict[State, str] = {
 }
 
 
-def install(session: DbApiSession | None) -> list[Step]:
+def install(session: DbApiSession | None, options: RunOptions) -> list[Step]:
     states = _states(_installed(session) if session else {})
     if foreign := [name for name, state in states.items() if state == "edited"]:
         raise DatabaseError(
@@ -36,12 +36,14 @@ def install(session: DbApiSession | None) -> list[Step]:
     return [schema, *steps] if steps else []
 
 
-def upgrade(session: DbApiSession) -> list[Step]:
+def upgrade(session: DbApiSession, options: RunOptions) -> list[Step]:
     states = _states(_installed(session))
     return _create(name for name, state in states.items() if state == "out of date")
 
 
-def uninstall(session: DbApiSession) -> list[Step]:
+def uninstall(session: DbApiSession | None) -> list[Step]:
+    if session is None:
+        raise refusals.needs_database("what uses the macros is")
     if not (ours := [name for name, stamp in _installed(session).items() if stamp]):
         return []
     users = session.query("views_that_call", macros=ours)

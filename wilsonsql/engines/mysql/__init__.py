@@ -1,18 +1,25 @@
-"""MySQL: invisible virtual columns, or a tally kept by triggers, under an index and a view."""
+"""MySQL: invisible virtual columns, or a tally kept by triggers, under an index and a view.
+
+DDL is not transactional here. New objects are built beside the old ones, and replacing the view is
+what makes them the ranking. Only then do the old ones go.
+"""
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common.engine import PortableEngine
-from wilsonsql.engines.mysql import changes, schema, steps, widths
+from wilsonsql.engines.common.catalog import SchemaObject, dependants, objects_of
+from wilsonsql.engines.common.engine import PortableEngine, refuse_for, require_unused
+from wilsonsql.engines.mysql import removal, schema, steps, widths
 from wilsonsql.engines.mysql.connection import flavour, open_url
 from wilsonsql.engines.mysql.layout import MySQLLayout
+from wilsonsql.engines.mysql.objects import MySQLObject, slot
 from wilsonsql.engines.mysql.pages import MySQLPages
-from wilsonsql.engines.mysql.session import MySQLSession, connect
+from wilsonsql.engines.mysql.session import MySQLSession
+from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.engine import Database
@@ -38,9 +45,7 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
     drivers = ("pymysql",)
     layout_class = MySQLLayout
     pages_class = MySQLPages
-    oldest: tuple[int, ...] = (8, 0, 29)
-    #: Explains a query, and leaves its normal form in a warning.
-    explain = "EXPLAIN FORMAT=TRADITIONAL"
+    session_class = MySQLSession
 
     def identify(self, db: Database) -> str:
         if not isinstance(db, str):
@@ -49,7 +54,7 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
             return flavour(connection)
 
     def connect(self, db: Database, *, writing: bool) -> AbstractContextManager[MySQLSession]:
-        return connect(db, self.dialect, self.oldest, self.explain, writing=writing)
+        return self.session_class.connect(db, self.dialect, writing=writing)
 
     def terminated(self, statement: str) -> str:
         """A trigger has statements inside it."""
@@ -109,7 +114,7 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
         *,
         sound: bool,
     ) -> MySQLLayout:
-        if not changes.serves(installed):
+        if not _serves(installed):
             return dataclasses.replace(layout, generation=0)
         if sound and self.keeps_storage(layout, installed):
             return layout
@@ -121,13 +126,37 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
     def steps(
         self, session: MySQLSession, layout: MySQLLayout, diff: Diff, options: RunOptions
     ) -> list[Step]:
-        in_place = self.keeps_storage(layout, diff.installed)
-        return changes.live(session, layout, diff.installed, options, in_place=in_place)
+        installed, wanted = diff.installed, {o.identity: o for o in layout.objects[:-1]}
+        # In place, the tally or the columns stay, and only what differs is replaced.
+        actual, in_place = _beside_view(installed), self.keeps_storage(layout, installed)
+        kept = [o for o in actual if in_place and layout.owns(o) and o.identity in wanted]
+        old = [each for each in actual if each not in kept]
+        _require_unused(session, layout, old)
+        # What an earlier try left under the new names may lack votes, so it is made anew.
+        first = [o for o in old if not _serves(installed) or (layout.owns(o) and not in_place)]
+        old = [each for each in old if each not in first]
+        had, there = {each.job for each in old}, {each.identity for each in kept}
+        missing = [each for each in wanted.values() if each.identity not in there]
+        early, late = steps.create(layout, missing, had_column="score_column" in had)
+        made = [*removal.by_name(first), *early]
+        for each in kept:
+            if each.fingerprint != wanted[each.identity].fingerprint:
+                made.append(steps.replace_trigger(layout, wanted[each.identity]))
+        if layout.has_tally and not in_place:
+            made += steps.recount(layout, printed=options.dry_run)
+            made += [steps.copy_grants(layout)] if "tally" in had else []
+        return steps.in_session([*made, steps.create_view(layout), *removal.by_name(old), *late])
 
     def drop(
         self, session: MySQLSession, installed: InstalledRanking, options: RunOptions
     ) -> list[Step]:
-        return changes.drop(session, installed)
+        for problem in installed.problems:
+            raise DatabaseError(f"{problem}.", f"{problem.fix} Then drop the ranking.")
+        require_unused(session, installed.name, objects_of(installed))
+        removing = removal.by_name(_beside_view(installed))
+        if view := installed.view:
+            removing = removal.with_view(view.name, installed.stamp, removing)
+        return steps.in_session(removing)
 
     def recount(self, layout: MySQLLayout, options: RunOptions) -> list[Step]:
         return steps.in_session(steps.recount(layout, printed=options.dry_run))
@@ -137,12 +166,43 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
     ) -> list[Step]:
         if replace and not previous:
             raise refusals.needs_database("the objects that --replace must remove are")
-        return changes.offline(layout, previous)
+        view, before = layout.ranking.view_name, previous.ranking if previous else None
+        check = schema.check_in_script(layout, replace=bool(previous))
+        had_column = bool(before and before.column)
+        made, late = steps.create(layout, layout.objects[:-1], had_column=had_column)
+        if layout.has_tally:
+            if not layout.has_conditional_ddl:
+                made.insert(0, removal.triggers(view, [slot(layout.generation)]))
+            made += steps.recount(layout, printed=True)
+            made += [steps.copy_grants(layout)] if before and before.votes else []
+        removing = removal.by_prefix(view, previous, layout) if previous else []
+        return [check, *steps.in_session([*made, steps.create_view(layout), *removing, *late])]
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
         if not previous:
             raise refusals.needs_database("the objects that the ranking has are")
-        return changes.drop_offline(view, previous)
+        removing = removal.with_view(view, previous, removal.by_prefix(view, previous, None))
+        return [schema.check_name_in_script(view), *steps.in_session(removing)]
+
+
+def _serves(installed: InstalledRanking) -> bool:
+    """Whether there is a ranking that must go on working while another is built."""
+    return bool(installed.view and installed.ranking and not installed.detached)
+
+
+def _beside_view(installed: InstalledRanking) -> list[MySQLObject]:
+    return [cast(MySQLObject, each) for each in installed.objects if each.kind != "view"]
+
+
+def _require_unused(
+    session: MySQLSession, layout: MySQLLayout, going: Sequence[SchemaObject]
+) -> None:
+    """A view finds a table or a column again by its name. An index or a trigger would suffer."""
+    view, returning = layout.ranking.view_name, {each.identity for each in layout.storage}
+    everything = session.objects(view.schema) if going else []
+    users = dependants(everything, [each for each in going if each.identity not in returning])
+    remade = dependants(everything, [each for each in going if each.identity in returning])
+    refuse_for(view, [*users, *(each for each in remade if each.kind != "view")])
 
 
 ENGINE = MySQL("mysql")

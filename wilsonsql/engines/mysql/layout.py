@@ -28,8 +28,7 @@ class MySQLLayout(PortableLayout):
     has_indexes = True
     #: Whether ALTER TABLE has IF NOT EXISTS, and CREATE TRIGGER has OR REPLACE.
     has_conditional_ddl: ClassVar[bool] = False
-    #: Whether a trigger fires for a row that UPDATE IGNORE left as it was.
-    fires_for_ignored_rows: ClassVar[bool] = False
+    tally_class: ClassVar[type[MySQLTally]] = MySQLTally
 
     def name(self, job: str) -> Name:
         tag = slot(self.generation) if job in TRIGGERS else self.tag
@@ -55,7 +54,7 @@ class MySQLLayout(PortableLayout):
 
     @cached_property
     def tally(self) -> MySQLTally:
-        return MySQLTally(self, self.fires_for_ignored_rows)
+        return self.tally_class(self)
 
     @cached_property
     def _virtual(self) -> tuple[Stage, Stage]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from wilsonsql.declaration.stamp import Stamp, digest
 from wilsonsql.engines.common import naming, stamps
-from wilsonsql.engines.common.catalog import SchemaObject, is_indexable
+from wilsonsql.engines.common.catalog import is_indexable
 from wilsonsql.engines.mysql.layout import MySQLLayout
-from wilsonsql.engines.mysql.objects import SLOTS, TRIGGERS, slot
+from wilsonsql.engines.mysql.objects import SLOTS, TRIGGERS, MySQLObject, slot
 from wilsonsql.engines.mysql.templates import SQL
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
@@ -15,7 +15,7 @@ from wilsonsql.syntax.names import Name
 _ORDER = ("trigger", "index", "column", "table")
 
 
-def by_name(objects: Sequence[SchemaObject]) -> list[Step]:
+def by_name(objects: Sequence[MySQLObject]) -> list[Step]:
     """Not for the view."""
     tables = {each.name.name for each in objects if each.kind == "table"}
     rest = [each for each in objects if not (each.table and each.table.name in tables)]
@@ -24,9 +24,9 @@ def by_name(objects: Sequence[SchemaObject]) -> list[Step]:
     for (kind, table), run in itertools.groupby(rest, lambda each: (each.kind, each.table)):
         group = list(run)
         chosen = f"{kind}_name IN ({SQL.texts(each.name.name for each in group)})"
-        if kind == "index" and table:
-            keyed = any(o.is_on_users_table and _starts_with_users_column(o) for o in group)
-            statements = _drop_indexes(table, chosen, may_serve_keys=keyed)
+        if kind == "index":
+            keyed = any(o.is_on_users_table and not naming.OBJECT.match(o.parts[0]) for o in group)
+            statements = SQL.statements("drop_indexes", table=table, chosen=chosen, keyed=keyed)
         elif kind == "column":
             statements = SQL.statements("drop_columns", table=table, chosen=chosen)
         else:
@@ -35,14 +35,6 @@ def by_name(objects: Sequence[SchemaObject]) -> list[Step]:
         what = f"{len(group)} {plural}{f' of {table}' if table else ''}" if group[1:] else group[0]
         steps.append(Step(f"Drop {what}", statements, transactional=False))
     return steps
-
-
-def _starts_with_users_column(index: SchemaObject) -> bool:
-    return not index.sql.partition("(")[2].lstrip().startswith("wilsonsql_")
-
-
-def _drop_indexes(table: Name, chosen: str, *, may_serve_keys: bool) -> tuple[str, ...]:
-    return SQL.statements("drop_indexes", table=table, chosen=chosen, may_serve_keys=may_serve_keys)
 
 
 def by_prefix(view: Name, previous: Stamp, kept: MySQLLayout | None) -> list[Step]:
@@ -62,8 +54,8 @@ def by_prefix(view: Name, previous: Stamp, kept: MySQLLayout | None) -> list[Ste
             tags += [first, str(previous.more.get("tag", first))]
         tables = SQL.statements("drop_tallies", schema=view.schema, chosen=chosen("table_name"))
         return [triggers(view, dict.fromkeys(tags)), Step("Drop the old tally", tables, False)]
-    table = ranking.table_name
-    indexes = _drop_indexes(table, chosen("index_name"), may_serve_keys=bool(ranking.within))
+    table, keyed = ranking.table_name, bool(ranking.within)
+    indexes = SQL.statements("drop_indexes", table=table, chosen=chosen("index_name"), keyed=keyed)
     columns = SQL.statements("drop_columns", table=table, chosen=chosen("column_comment"))
     return [
         Step(f"Drop the old indexes of {table}", indexes, False),

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from sqlglot import exp
 
@@ -24,7 +24,6 @@ from wilsonsql.engines.mysql.connection import (
     cancel,
     code,
     explained,
-    flavour,
     open_url,
 )
 from wilsonsql.engines.mysql.objects import MySQLObject
@@ -46,43 +45,34 @@ _RESULTS: dict[int, Category] = {
 }
 
 
-@contextmanager
-def connect(
-    db: Any, dialect: Dialect, oldest: tuple[int, ...], explain: str, *, writing: bool
-) -> Iterator["MySQLSession"]:
-    pymysql = driver("pymysql", dialect.name)
-    try:
-        own = isinstance(db, str)
-        opened = closing(open_url(db, sql_mode=SQL_MODE)) if own else borrowed(db, writing)
-        with opened as connection:
-            version = connection.get_server_info().removeprefix("5.5.5-")
-            if flavour(connection) != dialect.name:
-                raise UsageError(
-                    f"This server is not {dialect.title}: its version is {version}.",
-                    f"Use --dialect {flavour(connection)}.",
-                )
-            if tuple(map(int, re.findall(r"\d+", version)[:3])) < oldest:
-                raise DatabaseError(
-                    f"This server is {dialect.title} {version}; wilsonsql needs "
-                    f"{'.'.join(map(str, oldest))} or later.",
-                    "Upgrade it, or use `wilsonsql query`, which installs nothing.",
-                )
-            stop = partial(cancel, db, connection) if own else None
-            yield MySQLSession(connection, stop, dialect, explain)
-    except (pymysql.Error, Outage) as error:
-        raise explained(error, dialect.title) from None
-
-
 class MySQLSession(DbApiSession):
     templates = SQL
+    oldest: ClassVar[tuple[int, ...]] = (8, 0, 29)
+    #: Explains a query, and leaves its normal form in a warning.
+    explain = "EXPLAIN FORMAT=TRADITIONAL"
 
-    def __init__(
-        self, connection: Any, cancel: Callable[[], None] | None, dialect: Dialect, explain: str
-    ) -> None:
-        super().__init__(connection, cancel)
-        self.dialect, self.explain = dialect, explain
-        self.driver = driver("pymysql", dialect.name)
+    def __init__(self, connection: Any, stop: Callable[[], None] | None, dialect: Dialect) -> None:
+        super().__init__(connection, stop)
+        self.dialect, self.driver = dialect, driver("pymysql", dialect.name)
         self.errors = (self.driver.Error,)
+        version = connection.get_server_info().removeprefix("5.5.5-")
+        if tuple(map(int, re.findall(r"\d+", version)[:3])) < self.oldest:
+            raise DatabaseError(
+                f"This server is {dialect.title} {version}; wilsonsql needs "
+                f"{'.'.join(map(str, self.oldest))} or later.",
+                "Upgrade it, or use `wilsonsql query`, which installs nothing.",
+            )
+
+    @classmethod
+    @contextmanager
+    def connect(cls, db: Any, dialect: Dialect, *, writing: bool) -> Iterator[Self]:
+        pymysql, own = driver("pymysql", dialect.name), isinstance(db, str)
+        try:
+            opened = closing(open_url(db, sql_mode=SQL_MODE)) if own else borrowed(db, writing)
+            with opened as connection:
+                yield cls(connection, partial(cancel, db, connection) if own else None, dialect)
+        except (pymysql.Error, Outage) as error:
+            raise explained(error, dialect.title) from None
 
     def is_outage(self, error: Exception) -> bool:
         return code(error) in (*LOCKED, *LOST, *STOPPED)

@@ -9,17 +9,12 @@ from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.mysql import removal
 from wilsonsql.engines.mysql.connection import SQL_MODE
 from wilsonsql.engines.mysql.layout import MySQLLayout
+from wilsonsql.engines.mysql.objects import MySQLObject
 from wilsonsql.engines.mysql.tables import MySQLTable
 from wilsonsql.engines.mysql.templates import SQL
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
 
-_SETTINGS = {
-    "sql_mode": f"'{SQL_MODE}'",
-    "lock_wait_timeout": 1,
-    "innodb_lock_wait_timeout": 1,
-    "group_concat_max_len": 1_000_000,
-}
 #: A temporary table.
 _DRIFT = "wilsonsql_drift"
 #: The rows of the tally that one statement of a recount locks, unless that takes too many batches.
@@ -42,14 +37,22 @@ class Grant(Step):
 def in_session(steps: Sequence[Step]) -> list[Step]:
     """The steps under the settings that they are written for."""
     set_up, restore = (
-        SQL.statements("session", settings=_SETTINGS, restore=back) for back in (False, True)
+        SQL.statements("session", sql_mode=SQL_MODE, restore=back) for back in (False, True)
     )
     last = Step("Restore the session", restore, False, quiet=True)
     first = Step("Wait for no lock longer than a second", set_up, False, last, quiet=True)
     return [first, *steps, last] if steps else []
 
 
-def create(layout: MySQLLayout, objects: Sequence[SchemaObject]) -> list[Step]:
+def create(
+    layout: MySQLLayout, objects: Sequence[SchemaObject], *, had_column: bool
+) -> tuple[list[Step], list[Step]]:
+    """Those to run before the view is made, and after. A --column waits for the old one's name."""
+    late = [each for each in objects if had_column and each.job in ("score_column", "column")]
+    return _create(layout, [each for each in objects if each not in late]), _create(layout, late)
+
+
+def _create(layout: MySQLLayout, objects: Sequence[SchemaObject]) -> list[Step]:
     """One statement adds a run of columns."""
     steps = []
     for _, run in itertools.groupby(objects, lambda each: each.kind == "column" or each):
@@ -62,7 +65,7 @@ def create(layout: MySQLLayout, objects: Sequence[SchemaObject]) -> list[Step]:
         else:
             statements = SQL.split(first.sql)
         what = f"{len(group)} virtual columns of {first.table}" if others else first
-        [undo] = removal.by_name(group)
+        [undo] = removal.by_name(cast(list[MySQLObject], group))
         steps.append(Step(f"Create {what}", statements, False, undo))
     return steps
 
@@ -77,8 +80,6 @@ def replace_trigger(layout: MySQLLayout, trigger: SchemaObject) -> Step:
 
 
 def recount(layout: MySQLLayout, *, printed: bool) -> list[Step]:
-    if not layout.has_tally:
-        return []
     tally, drift = layout.tally, layout.relation(Name(_DRIFT, layout.ranking.view_name.schema))
     rows = cast(MySQLTable, layout.tables["table"]).rows if layout.tables else 0
     size = max(_BATCH, rows // (_MOST_PRINTED_BATCHES if printed else _MOST_BATCHES))

@@ -1,19 +1,12 @@
 """What the tally's templates must know of MySQL's foreign keys and types."""
 
-from dataclasses import dataclass
-
 from wilsonsql.engines.common import queries
 from wilsonsql.engines.common.tally import Tally
 from wilsonsql.engines.mysql.tables import cascades_of, follows_item
-from wilsonsql.errors import DatabaseError
-from wilsonsql.lifecycle import refusals
 
 
-@dataclass(frozen=True)
 class MySQLTally(Tally):
     join = "STRAIGHT_JOIN"
-    #: Whether a trigger must find out for itself that its row was updated.
-    checks_updates: bool
 
     @property
     def recounts(self) -> str:
@@ -42,20 +35,4 @@ class MySQLTally(Tally):
     @property
     def vote_key(self) -> list[str]:
         """The columns by which a trigger finds a vote's row, if it must."""
-        layout = self.layout
-        if not self.checks_updates:
-            return []
-        if not layout.tables:
-            raise refusals.needs_database(
-                "the primary key by which a trigger finds a vote's row is"
-            )
-        votes = layout.tables["votes"]
-        keys = ([*unique.columns] for unique in votes.uniques if unique.plain)
-        required = [key for key in keys if not any(votes.column(name).nullable for name in key)]
-        if not required:
-            raise DatabaseError(
-                f"{layout.ranking.votes} has no primary key, so a trigger cannot tell whether "
-                "UPDATE IGNORE changed a row.",
-                "Give it one.",
-            )
-        return [*map(layout.quote, votes.primary_key or min(required))]
+        return []

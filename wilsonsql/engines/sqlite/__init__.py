@@ -117,7 +117,7 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
         *objects, view = (each for each in layout.objects if each.identity not in kept)
         return [
             *(Step(f"Create {o}", (o.sql,), quiet=o.kind == "trigger") for o in objects),
-            *(_recount(layout) if recount else []),
+            *(self.recount(layout, RunOptions()) if recount and layout.has_tally else []),
             Step(f"Create {view}", layout.create_view()),
             Step(
                 "Try the view, as SQLite does not look at its query until it is read",
@@ -132,23 +132,20 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
         require_unused(session, installed.name, objects_of(installed))
         return _drop(f"Drop the ranking {installed.name}", installed.objects)
 
-    def recount(self, layout: SQLiteLayout, options: RunOptions) -> list[Step]:
-        return _recount(layout)
-
     def create_offline(
         self, layout: SQLiteLayout, *, replace: bool, previous: Stamp | None
     ) -> list[Step]:
         if layout.has_tally and not layout.tables:
             raise refusals.needs_database("the unique keys by which a REPLACE deletes votes are")
         view = layout.ranking.view_name
-        refuses_column = bool(replace or layout.ranking.column) and not _has_column(previous)
-        check = _check(view, None if replace else layout, refuses_column)
+        drops = bool(replace or layout.ranking.column)
+        check = _check(view, None if replace else layout, previous, drops=drops)
         old = _objects_of(view, previous) if replace else []
         old += [each for each in layout.objects if each.kind != "column"]
         return [check, *_drop(f"Drop what there is of {view}", old), *self._create(layout)]
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
-        check = _check(view, None, not _has_column(previous))
+        check = _check(view, None, previous, drops=True)
         return [check, *_drop(f"Drop the ranking {view}", _objects_of(view, previous))]
 
     def standalone(self, steps: Sequence[Step], locks: Locks) -> list[Step]:
@@ -157,20 +154,13 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
         return [begin, *steps, Step("Keep it", ("RELEASE wilsonsql",))]
 
 
-def _recount(layout: SQLiteLayout) -> list[Step]:
-    if not layout.has_tally:
-        return []
-    return [Step("Count the votes", layout.statements("recount", tally=layout.tally))]
-
-
-def _has_column(stamp: Stamp | None) -> bool:
-    return bool(stamp and stamp.ranking and stamp.ranking.column)
-
-
-def _check(view: Name, same_as: SQLiteLayout | None, refuses_column: bool) -> Step:
+def _check(
+    view: Name, same_as: SQLiteLayout | None, previous: Stamp | None, *, drops: bool
+) -> Step:
     """A script cannot drop a column whose name it does not know, or only if it is there."""
-    statements = SQL.statements("check", **name_check(view, same_as), refuses_column=refuses_column)
-    return Step("Stop if something else has the name", statements)
+    knows_column = previous and previous.ranking and previous.ranking.column
+    values = name_check(view, same_as) | {"refuses_column": drops and not knows_column}
+    return Step("Stop if something else has the name", SQL.statements("check", **values))
 
 
 def _objects_of(view: Name, stamp: Stamp | None) -> list[DbObject]:
