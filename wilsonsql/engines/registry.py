@@ -37,8 +37,9 @@ def named_by(url: str) -> Engine[Any]:
     """Anything without a scheme is a libpq connection string."""
     names.require_text(url, "The URL")
     match = re.match(r"\s*([A-Za-z][\w-]*)(\+\w+)?://", url)
+    scheme = match[1].lower() if match else dialects.POSTGRESQL
     try:
-        return engine(match[1].removesuffix("2") if match else dialects.POSTGRESQL)
+        return _load(scheme) or engine(scheme.removesuffix("2"))  # Rails writes mysql2://
     except UsageError:
         raise UsageError(
             f"The URL's scheme {match and match[1]}:// is not supported.",
