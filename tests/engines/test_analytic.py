@@ -148,6 +148,15 @@ def test_a_time_means_the_same_in_any_sessions_zone(sql):
 
 
 @pytest.mark.on("clickhouse")
+@pytest.mark.parametrize("score", ["wilson", "bayes"])
+def test_an_expression_can_be_a_sorting_key(sql, score):
+    key = wilsonsql.expr(Scoring(up="u", down="d", score=score), dialect="clickhouse")
+    sql.run(f"CREATE TABLE t (u Int32, d Int32) ENGINE = MergeTree ORDER BY ({key})")
+    sql.run("INSERT INTO t VALUES (9, 1), (1, 9), (5, 5)")
+    assert sql.column("SELECT u FROM t") == [1, 5, 9]
+
+
+@pytest.mark.on("clickhouse")
 def test_text_for_a_number_is_refused_before_it_can_fail_a_vote(sql):
     cases.comments(sql, 5)
     sql.table("votes", {"id": "int", "comment_id": "int", "value": "int", "note": "text"})

@@ -211,6 +211,25 @@ def test_a_tally_holds_the_values_of_a_widened_column(sql):
     assert_sound(sql)
 
 
+@pytest.mark.parametrize(
+    ("old", "fits", "outgrows"),
+    [
+        ("INT", "BIGINT", "BIGINT UNSIGNED"),
+        ("INT", "DECIMAL(18)", "DECIMAL(19)"),
+        ("BIGINT UNSIGNED", "INT UNSIGNED", "DECIMAL(21)"),
+        ("DECIMAL(5, 2)", "DECIMAL(22, 2)", "DECIMAL(6, 3)"),
+        ("DATE", "DATE", "DATETIME"),
+    ],
+)
+def test_a_number_or_a_time_that_outgrows_the_tally_is_found(sql, old, fits, outgrows):
+    sql.run(f"CREATE TABLE comments (id INT PRIMARY KEY, parent {old})")
+    cases.votes(sql, 5)
+    wilsonsql.create(sql.url, voted(within="parent"))
+    for type_, state in (fits, "sound"), (outgrows, "invalid"):
+        sql.run(f"ALTER TABLE comments MODIFY parent {type_}")
+        assert cases.states(sql) == {"best": state}
+
+
 def test_a_tiebreak_that_makes_no_cursor_is_refused(sql):
     sql.run("CREATE TABLE t (id INT PRIMARY KEY, n INT, f FLOAT, e ENUM('z', 'a'))")
     sql.insert("t", {"id": "int", "n": "int", "f": "float", "e": "text"}, [(1, 1, 0.1, "z")])
