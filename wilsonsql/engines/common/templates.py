@@ -53,6 +53,6 @@ class Templates:
 
     @cached_property
     def queries(self) -> dict[str, str]:
-        """Those of `queries.sql`, by name."""
+        """Those of `queries.sql` by name, without the comments that introduce them."""
         text = (resources.SQL / self.dialect / "queries.sql").read_text(encoding="utf-8")
-        return dict(re.findall(r"(?ms)^-- name: (\w+)\n(.*?);$", text))
+        return dict(re.findall(r"(?ms)^-- name: (\w+)\n(?:--[^\n]*\n)*(.*?);$", text))
