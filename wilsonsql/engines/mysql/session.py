@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from sqlglot import exp
 
@@ -24,12 +24,11 @@ from wilsonsql.engines.mysql.connection import (
     cancel,
     code,
     explained,
-    flavour,
     open_url,
 )
 from wilsonsql.engines.mysql.objects import MySQLObject
 from wilsonsql.engines.mysql.steps import Grant, UnderLock
-from wilsonsql.engines.mysql.templates import quoted
+from wilsonsql.engines.mysql.templates import SQL
 from wilsonsql.errors import DatabaseError, UsageError
 from wilsonsql.lifecycle.objects import DbObject, InstalledRanking
 from wilsonsql.lifecycle.results import RunOptions
@@ -46,41 +45,34 @@ _RESULTS: dict[int, Category] = {
 }
 
 
-@contextmanager
-def connect(
-    db: Any, dialect: Dialect, oldest: tuple[int, ...], explain: str, *, writing: bool
-) -> Iterator["MySQLSession"]:
-    pymysql = driver("pymysql", dialect.name)
-    try:
-        own = isinstance(db, str)
-        opened = closing(open_url(db, sql_mode=SQL_MODE)) if own else borrowed(db, writing)
-        with opened as connection:
-            version = connection.get_server_info().removeprefix("5.5.5-")
-            if flavour(connection) != dialect.name:
-                raise UsageError(
-                    f"This server is not {dialect.title}: its version is {version}.",
-                    f"Use --dialect {flavour(connection)}.",
-                )
-            if tuple(map(int, re.findall(r"\d+", version)[:3])) < oldest:
-                raise DatabaseError(
-                    f"This server is {dialect.title} {version}; wilsonsql needs "
-                    f"{'.'.join(map(str, oldest))} or later.",
-                    "Upgrade it, or use `wilsonsql query`, which installs nothing.",
-                )
-            stop = partial(cancel, db, connection) if own else None
-            yield MySQLSession(connection, stop, dialect, explain)
-    except (pymysql.Error, Outage) as error:
-        raise explained(error, dialect.title) from None
-
-
 class MySQLSession(DbApiSession):
-    def __init__(
-        self, connection: Any, cancel: Callable[[], None] | None, dialect: Dialect, explain: str
-    ) -> None:
-        self.connection, self.cancel = connection, cancel
-        self.dialect, self.explain = dialect, explain
-        self.driver = driver("pymysql", dialect.name)
+    templates = SQL
+    oldest: ClassVar[tuple[int, ...]] = (8, 0, 29)
+    #: Explains a query, and leaves its normal form in a warning.
+    explain = "EXPLAIN FORMAT=TRADITIONAL"
+
+    def __init__(self, connection: Any, stop: Callable[[], None] | None, dialect: Dialect) -> None:
+        super().__init__(connection, stop)
+        self.dialect, self.driver = dialect, driver("pymysql", dialect.name)
         self.errors = (self.driver.Error,)
+        version = connection.get_server_info().removeprefix("5.5.5-")
+        if tuple(map(int, re.findall(r"\d+", version)[:3])) < self.oldest:
+            raise DatabaseError(
+                f"This server is {dialect.title} {version}; wilsonsql needs "
+                f"{'.'.join(map(str, self.oldest))} or later.",
+                "Upgrade it, or use `wilsonsql query`, which installs nothing.",
+            )
+
+    @classmethod
+    @contextmanager
+    def connect(cls, db: Any, dialect: Dialect, *, writing: bool) -> Iterator[Self]:
+        pymysql, own = driver("pymysql", dialect.name), isinstance(db, str)
+        try:
+            opened = closing(open_url(db, sql_mode=SQL_MODE)) if own else borrowed(db, writing)
+            with opened as connection:
+                yield cls(connection, partial(cancel, db, connection) if own else None, dialect)
+        except (pymysql.Error, Outage) as error:
+            raise explained(error, dialect.title) from None
 
     def is_outage(self, error: Exception) -> bool:
         return code(error) in (*LOCKED, *LOST, *STOPPED)
@@ -103,9 +95,7 @@ class MySQLSession(DbApiSession):
 
     @contextmanager
     def changing(self, options: RunOptions) -> Iterator[None]:
-        locks = options.locks
-        lock = "CONCAT('wilsonsql ', LEFT(COALESCE(DATABASE(), ''), 50))"
-        if self.rows(f"SELECT GET_LOCK({lock}, %s)", min(locks.patience, 86_400)) != [(1,)]:
+        if self.query("lock", seconds=min(options.locks.patience, 86_400)) != [(1,)]:
             raise DatabaseError(
                 "Another wilsonsql is changing this database.",
                 "Try again when it is done, or raise --lock-patience.",
@@ -114,7 +104,7 @@ class MySQLSession(DbApiSession):
             yield
         finally:
             with suppress(Outage, *self.errors):
-                self.rows(f"DO RELEASE_LOCK({lock})")
+                self.query("unlock")
 
     def run(self, step: Step, options: RunOptions, leaves_traces: Callable[[], None]) -> None:
         try:
@@ -175,7 +165,9 @@ class MySQLSession(DbApiSession):
             )
 
     def table_names(self, schema: str | None) -> list[Name]:
-        return [Name(name, schema) for name in tables.names(self, schema)]
+        if not schema and self.rows("SELECT DATABASE()") == [(None,)]:
+            raise UsageError("No database is selected.", "Name the database in the URL.")
+        return super().table_names(schema)
 
     def table(self, name: Name) -> Table | None:
         return tables.describe(self, name)
@@ -210,7 +202,7 @@ class MySQLSession(DbApiSession):
         if isinstance(node, exp.Column):
             return table.column(node.name)
         sql = dialects.render(node, self.dialect.name)
-        description, _ = self.result(f"SELECT {sql} FROM {quoted(table.name)} LIMIT 0")
+        description, _ = self.result(f"SELECT {sql} FROM {SQL.quoted(table.name)} LIMIT 0")
         category = _RESULTS.get(description[0][1], "text")
         return Column(sql, category, category)
 
