@@ -1,7 +1,7 @@
 {# The triggers and the policy on the tally's own tables. The cadence comes from a row's place in
    its page, since a sequence would change the application's lastval(). #}
 CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON backlog INITIALLY DEFERRED FOR EACH ROW
-WHEN ((NEW.ctid::text::point)[1]::integer % 16 = 1) EXECUTE FUNCTION fold_at_commit();
+WHEN (NEW.ctid::text LIKE '%1)') EXECUTE FUNCTION fold_at_commit();
 {% if priors %}
 CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON prior_rows INITIALLY DEFERRED FOR EACH ROW
 WHEN (NEW.is_new) EXECUTE FUNCTION fold_at_commit();

@@ -15,7 +15,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "4b8baf4b' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "f9211c74' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -522,7 +522,7 @@ BEGIN
 
   IF is_new THEN
     CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON backlog INITIALLY DEFERRED FOR EACH ROW
-    WHEN ((NEW.ctid::text::point)[1]::integer % 16 = 1) EXECUTE FUNCTION fold_at_commit();
+    WHEN (NEW.ctid::text LIKE '%1)') EXECUTE FUNCTION fold_at_commit();
     CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON missed_writes INITIALLY DEFERRED FOR EACH ROW
     WHEN (NEW.reason = 'A table was truncated.') EXECUTE FUNCTION fold_at_commit();
     -- A restore or a subscription may bring these tables' rows, but it brings the votes too.
@@ -590,7 +590,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "4b8baf4b", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "f9211c74", "options": {"name": '
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
     '"value > 0", "down_when": "value < 0", "key": ["id"]}}',
     pg_get_viewdef('best'::regclass)));
