@@ -26,7 +26,7 @@ ORDER BY ordinal_position;
 SELECT
   CASE
     WHEN data_type IN ('tinyint', 'smallint', 'mediumint', 'int', 'bigint', 'decimal') THEN 'number'
-    WHEN data_type IN ('char', 'varchar', 'binary', 'varbinary', 'enum') THEN 'text'
+    WHEN character_maximum_length IS NOT NULL THEN 'text'
     WHEN data_type IN ('date', 'datetime', 'timestamp') THEN 'time'
   END AS kind,
   collation_name,

@@ -219,9 +219,10 @@ def test_a_tally_holds_the_values_of_a_widened_column(sql):
         ("BIGINT UNSIGNED", "INT UNSIGNED", "DECIMAL(21)"),
         ("DECIMAL(5, 2)", "DECIMAL(22, 2)", "DECIMAL(6, 3)"),
         ("DATE", "DATE", "DATETIME"),
+        ("VARCHAR(10)", "VARCHAR(200)", "TEXT"),
     ],
 )
-def test_a_number_or_a_time_that_outgrows_the_tally_is_found(sql, old, fits, outgrows):
+def test_a_column_that_outgrows_the_tally_is_found(sql, old, fits, outgrows):
     sql.run(f"CREATE TABLE comments (id INT PRIMARY KEY, parent {old})")
     cases.votes(sql, 5)
     wilsonsql.create(sql.url, voted(within="parent"))
