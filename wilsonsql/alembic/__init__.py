@@ -15,6 +15,8 @@ from alembic.util import DispatchPriority, PriorityDispatchResult
 
 from wilsonsql.alembic.planner import planner as _planner
 from wilsonsql.declaration.stamp import Stamp
+from wilsonsql.engines import registry
+from wilsonsql.lifecycle.features import Feature
 from wilsonsql.migration import history
 from wilsonsql.sqlalchemy import declared
 
@@ -64,7 +66,7 @@ def _compare(context: AutogenContext, upgrade: ops.UpgradeOps) -> PriorityDispat
     return PriorityDispatchResult.CONTINUE
 
 
-for _dialect in ("postgresql", "sqlite", "mysql", "mariadb"):
+for _dialect in (e.dialect.name for e in registry.everything() if Feature.MIGRATION in e.can):
     for _function, _priority in (
         (_hide_our_objects, DispatchPriority.FIRST),
         (_compare, DispatchPriority.LAST),

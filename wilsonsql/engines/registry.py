@@ -10,6 +10,7 @@ from typing import Any
 from wilsonsql import engines
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.engine import Database, Engine
+from wilsonsql.lifecycle.features import Feature
 from wilsonsql.syntax import dialects, names
 
 
@@ -41,9 +42,10 @@ def named_by(url: str) -> Engine[Any]:
     try:
         return _load(scheme) or engine(scheme.removesuffix("2"))  # Rails writes mysql2://
     except UsageError:
+        live = sorted(each.dialect.name for each in everything() if Feature.CONNECT in each.can)
         raise UsageError(
             f"The URL's scheme {match and match[1]}:// is not supported.",
-            "Use postgresql://, mysql://, mariadb://, sqlite:/// or duckdb:///.",
+            f"Use one of {', '.join(f'{name}://' for name in live)}.",
         ) from None
 
 
@@ -53,9 +55,10 @@ def _driven_by(kind: type) -> Engine[Any]:
     for each in everything():
         if packages.intersection(each.drivers):
             return each
+    drivers = sorted({driver for each in everything() for driver in each.drivers[:1]})
     raise UsageError(
         f"A {kind.__name__} is not a connection that wilsonsql can use.",
-        "Pass a URL, or a connection of psycopg, sqlite3, PyMySQL or duckdb.",
+        f"Pass a URL, or a connection of one of {', '.join(drivers)}.",
     )
 
 

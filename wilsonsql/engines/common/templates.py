@@ -1,13 +1,11 @@
 """An engine's folder of `sql/`: its templates, and its queries of the catalog."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from sqlglot import exp
 
-from wilsonsql import resources
 from wilsonsql.engines.common import naming
 from wilsonsql.syntax import dialects, formatting, templates
 from wilsonsql.syntax.names import Name
@@ -51,8 +49,6 @@ class Templates:
     def statements(self, template: str, /, **values: Any) -> tuple[str, ...]:
         return self.split(self.render(template, **values))
 
-    @cached_property
+    @property
     def queries(self) -> dict[str, str]:
-        """Those of `queries.sql` by name, without the comments that introduce them."""
-        text = (resources.SQL / self.dialect / "queries.sql").read_text(encoding="utf-8")
-        return dict(re.findall(r"(?ms)^-- name: (\w+)\n(?:--[^\n]*\n)*(.*?);$", text))
+        return templates.named(f"{self.dialect}/queries")
