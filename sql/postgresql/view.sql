@@ -10,6 +10,12 @@ DECLARE
   $view$;
   grants text;
   part record;
+{% if top %}
+  top_grants aclitem[] := (
+    SELECT coalesce(proacl, acldefault('f', proowner)) FROM pg_proc AS p JOIN pg_class AS v ON v.reltype = prorettype
+    WHERE v.oid = to_regclass({{ lookup(view) }}) AND proargtypes[0] = 'bigint'::regtype
+      AND obj_description(p.oid, 'pg_proc') ^@ {{ literal(top_mark) }} LIMIT 1);
+{% endif %}
 {% endif %}
   is_new boolean := to_regclass({{ lookup(view) }}) IS NULL;
 {% if schema %}
@@ -60,6 +66,26 @@ BEGIN
 {% endif %}
 {% if replace %}
   {{ retire.top(view, top_mark, top_comment) }}
+{% if top %}
+  -- The function belongs to the view's owner, and keeps the grants of the one that it replaces.
+  FOR part IN
+    SELECT p.oid::regprocedure AS name, relowner::regrole AS owner
+    FROM pg_proc AS p JOIN pg_class AS v ON v.reltype = prorettype
+    WHERE v.oid = {{ lookup(view) }}::regclass AND obj_description(p.oid, 'pg_proc') = {{ top_comment }}
+  LOOP
+    EXECUTE format('ALTER FUNCTION %s OWNER TO %s', part.name, part.owner);
+    EXECUTE (
+      SELECT format('REVOKE ALL ON FUNCTION %s FROM PUBLIC;', part.name) || coalesce(string_agg(
+        format('GRANT EXECUTE ON FUNCTION %s TO %s %s;', part.name,
+          coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
+          CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END), ''), '')
+      FROM aclexplode(coalesce(top_grants, acldefault('f', part.owner))));
+  END LOOP;
+{% endif %}
+{% if scorer %}
+  EXECUTE format('ALTER FUNCTION %s OWNER TO %s', {{ lookup(scorer) }},
+    (SELECT relowner::regrole FROM pg_class WHERE oid = {{ lookup(view) }}::regclass));
+{% endif %}
 {% endif %}
 
   -- A role that may read {{ "every source" if sources[1:] else "the table" }} may read a new view, which shows it nothing more.

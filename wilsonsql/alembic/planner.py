@@ -16,11 +16,11 @@ from wilsonsql.declaration.ranking import KEYS, Ranking
 from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.engines import registry
 from wilsonsql.errors import UsageError
-from wilsonsql.lifecycle import checks, commands, planning
+from wilsonsql.lifecycle import checks, commands, planning, status
 from wilsonsql.lifecycle.objects import InstalledRanking
 from wilsonsql.migration.history import Record
 from wilsonsql.options import flag
-from wilsonsql.syntax import names
+from wilsonsql.syntax import names, shell
 from wilsonsql.syntax.names import Name
 
 #: The revision's other operations.
@@ -110,6 +110,7 @@ class Planner:
         if not _is_unsettled(new, others):
             wanted = engine.layout(*checks.resolve(session, new))
             if old and planning.if_same(engine, session, old, wanted):
+                self._advise_upgrade(old, record)
                 return None
             migration = planning.migration(engine, session, new, bool(old), previous, original)
         else:
@@ -127,6 +128,22 @@ class Planner:
                 )
                 return None
         return RankingOp(old.ranking if old else None, new, *migration)
+
+    def _advise_upgrade(self, old: InstalledRanking, record: Record | None) -> None:
+        """A new release of ours must not make `alembic check` fail, so this proposes nothing."""
+        problems = status.of(self.engine, self.session, old).problems
+        if old.ranking and record and record.place and "out of date" in {p.state for p in problems}:
+            command = old.ranking.command().replace(" create ", " migration ", 1)
+            options = shell.join(
+                "--replace", "--for", "alembic", "--out", str(record.place[0].parent)
+            )
+            _log.warning(
+                "An earlier wilsonsql made the ranking %s. For a revision that upgrades it, run "
+                "this with --db: %s %s",
+                old.name,
+                command,
+                options,
+            )
 
     def is_in_the_way(self, ranking: Ranking, others: Changes) -> bool:
         """Whether the revision changes or rebuilds something that the ranking is written for."""

@@ -84,7 +84,9 @@ def upgrade(engine: Engine[Any], db: Database, view: Name | None, options: RunOp
         except DatabaseError as error:
             refused.append(error)
             return []
-        summary.extend(engine.summary(layout) if layout and steps else [])
+        if layout and steps:
+            first = f"Upgrades the ranking {name}, and keeps each object of it that still serves."
+            summary.extend(s for s in [first, *engine.summary(layout)[1:]] if s not in summary)
         return steps
 
     def planners(session: Session) -> Iterator[Planner]:

@@ -87,8 +87,12 @@ class Engine(Generic[L]):
     def uninstall(self, session: Any | None) -> list[Step]:
         self.refuse(Feature.INSTALL, "uninstall")
 
+    def downgrade(self, layout: L, original: Sequence[Step]) -> list[Step] | None:
+        """Steps that undo an upgrade and keep the view, given those that first made the ranking."""
+        return None
+
     def summary(self, layout: L) -> list[str]:
-        """What a script's reviewer should know: objects, locks, and whose rights code runs with."""
+        """For a script's reviewer: first what it makes, then what its steps do not say."""
         return [f"Makes the view {layout.ranking.view_name}, which scores the rows as it is read."]
 
     def standalone(self, steps: Sequence[Step], locks: Locks) -> list[Step]:
@@ -106,7 +110,7 @@ class Engine(Generic[L]):
         if not script.steps:
             return "-- Nothing to do.\n"
         how = "Run it so that it stops at the first error. After a failure, run it again."
-        parts = [f"{comment([*script.summary, how])}\n--   {self.client}"]
+        parts = [f"{comment([*script.header, how])}\n--   {self.client}"]
         for step in script.steps:
             texts = (self.terminated(statement) for statement in step.statements)
             body = "\n".join("\n" * ("\n" in text) + text for text in texts).lstrip("\n")

@@ -70,7 +70,8 @@ def upgrade(
     if states <= {"left over", "missing"} and installed.view and installed.ranking and states:
         states.add("out of date")  # an upgrade was interrupted after the view was replaced
     stamp = installed.stamp
-    if "out of date" not in states and not (installed.view and stamp and stamp.format < FORMAT):
+    is_older = installed.view and not (stamp and stamp.format >= FORMAT)  # or it lost its stamp
+    if "out of date" not in states and not is_older:
         return None, []
     if "out of date" not in states or "edited" in states:
         problem = next(p for p in problems if p.state != "out of date")
@@ -166,9 +167,16 @@ def migration(
     made = Stamp(new.ranking, new.label, new.generation)
     up = engine.create_offline(new, replace=replace, previous=previous)
     removal = f"Removes the ranking {ranking.view_name}"
-    if original:
+    only_renews = old and engine.meaning(old) == engine.meaning(new)
+    if original and only_renews and (steps := engine.downgrade(new, original)):
+        summary = f"Puts the ranking {ranking.view_name} back as the earlier release made it."
+        down = Script(engine.standalone(steps, LOCKS), [summary])
+    elif original:
         steps = [*engine.standalone(engine.drop_offline(ranking.view_name, made), LOCKS), *original]
-        down = Script(steps, [f"{removal}, and makes the earlier one again. Reads fail meanwhile."])
+        summary = f"{removal} with its grants, and makes the earlier one again"
+        down = Script(
+            steps, [f"{summary}, under the locks of that migration. Reads fail meanwhile."]
+        )
     elif old:
         steps = engine.create_offline(old, replace=True, previous=made)
         down = Script(engine.standalone(steps, LOCKS), engine.summary(old))

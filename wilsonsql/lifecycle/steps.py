@@ -23,14 +23,22 @@ class Step:
     locks: str | None = None
     #: True for a precaution that is not worth a line of progress.
     quiet: bool = False
+    #: For a script's header: the lock that it takes on the user's objects, and for how long.
+    locking: str = ""
 
 
 class Script(NamedTuple):
     """Steps as an engine's client or a migration tool must send them."""
 
     steps: list[Step]
-    #: For its reviewer: what it makes, which locks it takes, and what runs with whose rights.
+    #: For its reviewer: what it makes, and what runs with whose rights.
     summary: list[str]
+
+    @property
+    def header(self) -> list[str]:
+        """The summary, and the locks that these very steps take."""
+        locks = " ".join(dict.fromkeys(step.locking for step in self.steps if step.locking))
+        return [*self.summary, *[f"Locks: {locks}"] * bool(locks)]
 
 
 class Migration(NamedTuple):

@@ -49,7 +49,9 @@ def write_migration(
         if db is not None and isinstance(engine, LiveEngine):
             session = stack.enter_context(engine.connect(db, writing=False))
         up, down, stamp = planning.migration(engine, session, ranking, replace, previous, original)
-    record = history.Record(stamp, earlier.number + 1 if earlier else 1)
+    record = history.Record(stamp, 1)
+    if earlier:
+        record = history.Record(stamp, earlier.number + 1, bool(previous) and earlier.declared)
     stem = files.slug(ranking.view_name.name)
     if tool != "sql":
         module = python.Module(folder, stem, record, up, down, engine)

@@ -71,7 +71,7 @@ def alembic_loop(engine: Engine[Any], steps: Sequence[Step], source: str) -> str
 
 def comments(record: Record | None, script: Script) -> str:
     lines = [f"# {line}" for line in record.lines()] if record else []
-    return "\n".join([*lines, *["#"] * bool(lines), comment(script.summary, "#")])
+    return "\n".join([*lines, *["#"] * bool(lines), comment(script.header, "#")])
 
 
 def statements(steps: Sequence[Step], *, indentable: bool = False) -> str:

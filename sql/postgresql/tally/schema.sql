@@ -8,13 +8,29 @@ DECLARE
     SELECT string_agg(DISTINCT t.typnamespace::regnamespace::text, ', ') FROM pg_attribute
       JOIN pg_type AS d ON d.oid = atttypid JOIN pg_type AS t ON t.oid IN (d.oid, d.typbasetype)
     WHERE attrelid IN ({{ sources | map(attribute="oid") | commas }}) AND t.oid >= 16384));
+{% if replaced %}
+  -- Whoever runs this, the tally belongs to the owner of the one that it replaces, or of the view.
+  caller text := current_setting('role');
+  owner text := coalesce((
+    SELECT pg_get_userbyid(relowner) FROM pg_rewrite AS r JOIN pg_depend ON objid = r.oid
+      JOIN pg_class AS c ON c.oid = refobjid AND (c.oid = ev_class OR relname ~ '^wilsonsql_.*rows$')
+    WHERE ev_class = to_regclass({{ lookup(replaced) }}) ORDER BY c.oid = ev_class LIMIT 1), current_user);
+{% endif %}
 BEGIN
   SET LOCAL lock_timeout = '1s';
   SET LOCAL client_min_messages = warning;
   PERFORM set_config('search_path', path, true);
   IF is_new THEN
     -- If the ranked tables were once dropped, they took its views along and left the rest.
+{% if replaced %}
+    EXECUTE format('DROP SCHEMA IF EXISTS %1$I CASCADE; CREATE SCHEMA %1$I AUTHORIZATION %2$I',
+      home, owner);
+  END IF;
+  PERFORM set_config('role', owner, true);
+  IF is_new THEN
+{% else %}
     EXECUTE format('DROP SCHEMA IF EXISTS %1$I CASCADE; CREATE SCHEMA %1$I', home);
+{% endif %}
     {{ storage | indent(4) }};
 {% if scorer %}
     -- The score, tuned to this ranking's risk. Another machine's fit may differ in its last bits.
@@ -59,4 +75,7 @@ BEGIN
   EXECUTE format('COMMENT ON SCHEMA %I IS %L', home, concat_ws(E'\n',
     {{ stamp | indent(4) }}, (
     {{ checksums | indent(4) }})));
+{% if replaced %}
+  PERFORM set_config('role', caller, true);
+{% endif %}
 END $do$;

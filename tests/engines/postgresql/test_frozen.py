@@ -1,5 +1,6 @@
 """What an earlier release made goes on working. The files in `frozen/` are never written again."""
 
+import re
 import shutil
 import tarfile
 
@@ -19,6 +20,9 @@ KINDS = ["counters", "column", "risk", "tally", "decay", "priors", "stars"]
 WRITE = """UPDATE votes SET value = -value, stars = 6 - stars; UPDATE authors SET good = good + 1;
            UPDATE comments SET positive = positive + 1; UPDATE posts SET likes = likes + 1"""
 STORAGE = "SELECT relfilenode FROM pg_class WHERE relname ~ '^(comments$|wilsonsql_best_[0-9a-f]+$)' ORDER BY 1"
+KEPT = """SELECT relfilenode, (SELECT relacl::text FROM pg_class WHERE relname = 'best'),
+            (SELECT proacl::text FROM pg_proc WHERE proname = 'best_top')
+          FROM pg_class WHERE relname = 'comments'"""
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +95,71 @@ def test_it_upgrades_with_its_scores_grants_and_views(
     assert dump() == before
 
 
+@pytest.mark.parametrize("kind", ["risk", "tally", "decay"])
+def test_a_superuser_who_upgrades_or_replaces_it_takes_nothing_from_its_owner(
+    db, migrations, role, kind
+):
+    owner, url = role()
+    db.execute(f"GRANT CREATE ON DATABASE {db.info.dbname} TO {owner}")
+    db.execute(f"GRANT CREATE ON SCHEMA public TO {owner}")
+    for table in ("comments", "posts", "votes"):
+        db.execute(f"ALTER TABLE {table} OWNER TO {owner}")
+    db.execute(f"SET ROLE {owner}")
+    for statement in re.split(
+        r"(?m)^-- step: .*\n", (migrations / kind / "best.up.sql").read_text()
+    ):
+        db.execute(statement)
+    db.execute(f"RESET ROLE; REVOKE CREATE ON DATABASE {db.info.dbname} FROM {owner}")
+    owners = """SELECT proowner::regrole::text FROM pg_proc
+                WHERE oid::regproc::text ~ '^(wilsonsql_|best_)'
+                UNION SELECT relowner::regrole::text FROM pg_class
+                WHERE oid::regclass::text ~ '^(wilsonsql_|best$)'"""
+    wilsonsql.upgrade(db)
+    assert column(db, owners) == [owner]
+    [found] = wilsonsql.status(db).rankings
+    changes = {"risk": 3} if kind == "risk" else {"columns": "id AS n", "where": "id > 2"}
+    wilsonsql.create(db, found.ranking.updated(changes), replace=True)
+    assert (column(db, owners), value(db, "SHOW role")) == ([owner], "none")
+    assert all(each.ok for each in wilsonsql.verify(url, repair=True))
+    assert wilsonsql.drop(url, "best").changed
+
+
+def test_an_upgrade_keeps_the_grants_on_top(db, migrations, run, role):
+    run(migrations / "decay" / "best.up.sql")
+    reader, _ = role()
+    db.execute("REVOKE ALL ON FUNCTION best_top FROM PUBLIC")
+    db.execute(f"GRANT EXECUTE ON FUNCTION best_top TO {reader} WITH GRANT OPTION")
+    grants = "SELECT proacl::text FROM pg_proc WHERE proname = 'best_top'"
+    before = value(db, grants)
+    wilsonsql.upgrade(db)
+    assert value(db, grants) == before
+    [found] = wilsonsql.status(db).rankings
+    wilsonsql.create(db, found.ranking.updated({"columns": "id AS n"}), replace=True)
+    assert value(db, grants) == before
+
+
+@pytest.mark.parametrize(
+    ("kind", "named", "unnamed"),
+    [("column", "on the view public.best", "comments"), ("tally", "loses a trigger", "rewritten")],
+)
+def test_an_upgrades_header_names_the_locks_that_it_takes(
+    db, migrations, run, kind, named, unnamed
+):
+    run(migrations / kind / "best.up.sql")
+    header = wilsonsql.upgrade(db, dry_run=True).sql.partition("\n\n")[0].replace("\n--", "")
+    assert header.startswith("-- Upgrades the ranking best")
+    assert (named in header, unnamed in header) == (True, False)
+
+
+def test_an_upgrade_says_so_if_a_ranking_has_lost_its_comments(db, migrations, run):
+    run(migrations / "tally" / "best.up.sql")
+    for name, kind in fetch(db, "SELECT relname, relkind FROM pg_class WHERE relname ~ 'best'"):
+        if word := {"v": "VIEW", "r": "TABLE"}.get(kind):
+            db.execute(f"COMMENT ON {word} {name} IS NULL")
+    with pytest.raises(DatabaseError, match=r"best was not upgraded.*`create` again"):
+        wilsonsql.upgrade(db)
+
+
 @pytest.mark.parametrize("kind", ["column", "decay", "priors"])
 def test_it_upgrades_after_renames_and_keeps_the_names_that_are_read(db, migrations, run, kind):
     run(migrations / kind / "best.up.sql")
@@ -148,18 +217,34 @@ def test_an_interrupted_upgrade_leaves_a_ranking_and_a_second_run_finishes(
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_its_migrations_replay_before_a_new_one(db, migrations, run, dump, tmp_path, kind):
+@pytest.mark.parametrize("changes", [{}, {"columns": "id AS n"}], ids=["same", "changed"])
+def test_its_migrations_replay_before_a_new_one(
+    db, migrations, run, role, dump, tmp_path, kind, changes
+):
+    """One that only renews the ranking keeps, both ways, the user's views, grants and table."""
+    (granted, _), (revoked, _) = role(), role()
+    db.execute(f"GRANT SELECT ON ALL TABLES IN SCHEMA public TO {revoked}")
     folder, before = shutil.copytree(migrations / kind, tmp_path / "m"), dump()
     olds = sorted(path.name.removesuffix(".up.sql") for path in folder.glob("*.up.sql"))
     for name in olds:
         run(folder / f"{name}.up.sql")
     [found] = wilsonsql.status(db).rankings
-    up, down = wilsonsql.write_migration(found.ranking, "sql", folder, replace=True)
+    up, down = wilsonsql.write_migration(
+        found.ranking.updated(changes), "sql", folder, replace=True
+    )
+    if not changes:
+        db.execute(f"""
+            CREATE VIEW mine AS SELECT * FROM {"best_top(9, 1)" if kind == "decay" else "best"};
+            GRANT SELECT ON best TO {granted}; REVOKE SELECT ON best FROM {revoked}""")
+        db.execute("REVOKE ALL ON FUNCTION best_top FROM PUBLIC" * (kind == "decay"))
+    kept = fetch(db, KEPT)
     for path, state in [(up, "sound"), (down, "out of date")] * 2:
         run(path)
         db.execute(WRITE)
         assert (states(db), faults(db)) == ([state], [])
         assert wilsonsql.status(db).sound == (state == "sound")
+        assert changes or fetch(db, KEPT) == kept
+    db.execute("DROP VIEW IF EXISTS mine")
     for name in reversed(olds):
         run(folder / f"{name}.down.sql")
     assert dump() == before

@@ -120,4 +120,4 @@ def require_unused(session: DbApiSession, view: Name, going: Sequence[SchemaObje
 
 
 def refuse_for(view: Name, users: Iterable[SchemaObject]) -> None:
-    refusals.still_used(f"What this would remove of {view}", map(str, users))
+    refusals.still_used(f"The ranking {view}", map(str, users))

@@ -10,6 +10,7 @@ from wilsonsql.declaration.stamp import FORMAT, Stamp
 from wilsonsql.declaration.tables import Table
 from wilsonsql.engines.postgresql import (
     dependants,
+    downgrade,
     health,
     installer,
     plan,
@@ -58,7 +59,7 @@ class PostgreSQL(LiveEngine[Layout, Any]):
     def standalone(self, steps: Sequence[Step], locks: Locks) -> list[Step]:
         """One statement to a step, as a migration tool may split a script at the headings."""
         return [
-            Step(step.title, (text.with_locks(sql, locks),), transactional=False)
+            Step(step.title, (text.with_locks(sql, locks),), False, locking=step.locking)
             for step in steps
             for sql in step.statements
         ]
@@ -83,6 +84,9 @@ class PostgreSQL(LiveEngine[Layout, Any]):
         index = layout.name("index") if list(layout.checksums) == ["index"] else None
         routines = [installer.release(whole=False)] * layout.ranking.tallied
         return removal.drop_offline(view, layout.label, index) + routines
+
+    def downgrade(self, layout: Layout, original: Sequence[Step]) -> list[Step]:
+        return downgrade.in_place(layout.offline, original)
 
     def release_library(self) -> list[Step]:
         return [installer.release(whole=True)]

@@ -24,6 +24,7 @@ def build(name: str, table: Partition, definition: str) -> list[Step]:
             ),
             transactional=False,
             undo=drop(index, leaf),
+            locking=_online(table.name, "built"),
         )
         for index, leaf in leaves(name, table).items()
     ]
@@ -32,15 +33,28 @@ def build(name: str, table: Partition, definition: str) -> list[Step]:
         attach = text.render("briefly", statements=list(_attach(name, table, table, definition)))
         undo = drop(index, table.name, is_partitioned=True)
         title = f"Gather the partitions' indexes under {index}"
-        steps.append(Step(title, (attach,), undo=undo, locks=table.name.sql))
+        locking = f"SHARE on {table.name}, for a moment, to attach the indexes."
+        steps.append(Step(title, (attach,), undo=undo, locks=table.name.sql, locking=locking))
     return steps
+
+
+def rebuild(index: Name, table: Name) -> Step:
+    statement = f"REINDEX INDEX CONCURRENTLY {text.relation(index)}"
+    return Step(f"Rebuild index {index}", (statement,), False, locking=_online(table, "built"))
 
 
 def drop(index: Name, table: Name, *, is_partitioned: bool = False) -> Step:
     statement = f"DROP INDEX CONCURRENTLY IF EXISTS {text.relation(index)}"
+    locking = _online(table, "dropped")
     if is_partitioned:
         statement = text.render("briefly", statements=[statement.replace(" CONCURRENTLY", "", 1)])
-    return Step(f"Drop index {index}", (statement,), transactional=is_partitioned, locks=table.sql)
+        locking = f"ACCESS EXCLUSIVE on {table}, for a moment, to drop an index."
+    title = f"Drop index {index}"
+    return Step(title, (statement,), is_partitioned, locks=table.sql, locking=locking)
+
+
+def _online(table: Name, done: str) -> str:
+    return f"SHARE UPDATE EXCLUSIVE on {table} while an index is {done}. Reads and writes go on."
 
 
 def _index(name: str, table: Partition, root: Partition) -> Name:

@@ -159,8 +159,7 @@ class Plan:
             if role not in layout.kept:
                 yield from indexes.build(index.name, self._root, layout.index(role))
             if self.renews_function and (role in layout.kept or self._is_offline):
-                statement = f"REINDEX INDEX CONCURRENTLY {text.relation(index)}"
-                yield Step(f"Rebuild index {index}", (statement,), transactional=False)
+                yield indexes.rebuild(index, self._root.name)
         if set(layout.index_roles) - layout.kept.keys():
             analyze = f"ANALYZE {text.relation(self._root.name)}"
             yield Step("Gather statistics on the score", (analyze,))
@@ -179,7 +178,10 @@ class Plan:
             stamp=text.long_literal(self._stamp("column")),
         )
         if "column" in layout.kept:
-            return Step(f"Rename the column to {spell(column)}", (statement,), locks=table.sql)
+            title, locking = f"Rename the column to {spell(column)}", "to rename a column."
+            locking = f"ACCESS EXCLUSIVE on {table}, for a moment, {locking}"
+            return Step(title, (statement,), locks=table.sql, locking=locking)
+        unless = ", unless it has that column already" * (self.replace and self._is_offline)
         alter, name = f"ALTER TABLE {text.relation(table)}", text.quote(column)
         moving_back = [f"{alter} RENAME {text.quote(self._aside)} TO {name}"] * is_taken
         undo = text.render("briefly", statements=[f"{alter} DROP IF EXISTS {name}", *moving_back])
@@ -190,11 +192,13 @@ class Plan:
             (statement,),
             undo=Step(f"Drop column {spell(column)}", (undo,), locks=table.sql),
             locks=table.sql,
+            locking=f"ACCESS EXCLUSIVE on {table} while it is rewritten to add {spell(column)}"
+            f"{unless}. Reads and writes wait.",
         )
 
     def _tally(self) -> Iterator[Step]:
         layout, tally = self.layout, part(self.layout, "tally")
-        schema = layout.tally.schema(text.long_literal(self._stamp("tally")))
+        schema = layout.tally.schema(text.long_literal(self._stamp("tally")), replace=self.replace)
         if "tally" in layout.kept:
             yield Step(f"Renew the functions and views in {tally}", (schema,))
         else:
@@ -234,13 +238,29 @@ class Plan:
             comments=list(self._stamps()),
             columns=[text.literal(name) for name in layout.aliases or layout.columns],
             top=ranking.half_life and layout.tally.top(top_comment),
+            scorer="function" in layout.checksums
+            and not ranking.tallied
+            and layout.name("function"),
             top_mark=objects.TOP_MARK,
             top_comment=top_comment,
             sources=[layout.table_name(role) for role in ranking.tables],
             stamp=text.long_literal(self._stamp()),
         )
         title = f"{'Replace' if self.replace else 'Create'} view {view}"
-        return Step(title, (statement,), commit_point=True, locks=view.sql)
+        locking = view_locking(layout) * self.replace
+        return Step(title, (statement,), commit_point=True, locks=view.sql, locking=locking)
+
+
+def view_locking(layout: PostgresLayout) -> str:
+    return f"ACCESS EXCLUSIVE on the view {layout.target}, for a moment, to replace it."
+
+
+def trigger_locking(layout: PostgresLayout) -> str:
+    tables = " and ".join(dict.fromkeys(map(str, layout.ranking.tables.values())))
+    return (
+        f"SHARE ROW EXCLUSIVE on {tables} in turn, for a moment, to add any trigger that is "
+        "missing. Reads and writes go on while the rows are counted."
+    )
 
 
 def fill(layout: PostgresLayout, *, only_if_stale: bool) -> Step:
@@ -248,4 +268,4 @@ def fill(layout: PostgresLayout, *, only_if_stale: bool) -> Step:
     statement = f"CALL wilsonsql.repair({layout.tally.home},\n  {options})"
     title = "Put the triggers in place, then count the rows; reads and writes go on"
     busiest = layout.table_name("votes" if layout.ranking.votes else "table")
-    return Step(title, (statement,), transactional=False, locks=busiest.sql)
+    return Step(title, (statement,), False, locks=busiest.sql, locking=trigger_locking(layout))

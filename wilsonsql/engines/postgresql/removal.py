@@ -47,7 +47,8 @@ def drop_offline(view: Name, label: str, index: Name | None) -> list[Step]:
 def _drop_view(view: Name, index: Name | None = None, **values: object) -> Step:
     statement = text.render("drop_view", view=view, index=index, top_mark=TOP_MARK, **values)
     title = f"Drop view {view}{' and its index' * bool(index)}"
-    return Step(title, (statement,), commit_point=True, locks=view.sql)
+    locking = f"ACCESS EXCLUSIVE on the view {view}{' and its table' * bool(index)}, for a moment."
+    return Step(title, (statement,), commit_point=True, locks=view.sql, locking=locking)
 
 
 def drop_parts(parts: Sequence[PostgresObject], label: str) -> list[Step]:
@@ -64,4 +65,5 @@ def sweep(
     label: str, what: str = "what is left over", table: str | None = None, commits: bool = True
 ) -> Step:
     statement = text.render("sweep", retired=retired(label), commits=commits)
-    return Step(f"Drop {what}", (statement,), transactional=False, locks=table)
+    locking = "ACCESS EXCLUSIVE, for a moment, on each table that loses a trigger, index or column."
+    return Step(f"Drop {what}", (statement,), transactional=False, locks=table, locking=locking)

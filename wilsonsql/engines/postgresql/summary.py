@@ -16,19 +16,15 @@ def of(layout: PostgresLayout) -> list[str]:
         top = f"the function {spell(ranking.top_function)}; " * bool(ranking.half_life)
         return [
             f"{view}; {top}a tally in a private schema; triggers on {tables}; and {functions}",
-            "Locks: SHARE ROW EXCLUSIVE on each of those tables in turn, for a moment, to add its "
-            "triggers. Reads and writes go on while the rows are counted.",
-            "Rights: the SECURITY DEFINER functions run with the rights of the role that runs "
-            f"this, and write only to the tally. A role that takes backups {_BACKUPS}",
+            "Rights: the SECURITY DEFINER functions run as the ranking's owner, which is the role "
+            "that first makes it, and write only to the tally. A role that takes backups "
+            + _BACKUPS,
         ]
-    locks = f"SHARE UPDATE EXCLUSIVE on {table} while the index is built. Reads and writes go on."
     made = f"an index on {table}"
     if column := ranking.score_column:
         made = f"the generated column {spell(column)} and two indexes on {table}"
-        locks = f"ACCESS EXCLUSIVE on {table} while it is rewritten. Reads and writes wait."
     return [
         f"{view}; {made}; and {functions}",
-        f"Locks: {locks}",
         "Rights: nothing runs with the owner's rights. The view reads as its reader.",
     ]
 

@@ -320,13 +320,14 @@ class Tally:
                     f"Name yours with its schema, as in {flag(role)} public.{name}.",
                 )
 
-    def schema(self, stamp: str) -> str:
+    def schema(self, stamp: str, *, replace: bool = False) -> str:
         """The statement that makes its schema, or renews what is in it.
 
         With no stamp it is only to be read, and leaves out a fitted function.
         """
         return self._render(
             "schema",
+            replaced=replace and self.layout.target,
             home=self.home,
             storage=self._render("storage"),
             procedural=[*map(self._render, ["writing", "folding", "health"])],

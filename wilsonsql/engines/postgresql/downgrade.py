@@ -1,0 +1,57 @@
+"""The way down of a migration that only renewed a ranking of format 1.
+
+The earlier migration's own statements make the objects that its way down knows. They are run over
+the renewed ranking, so the view stays, with its grants and the user's views on it, and so do the
+indexes and the column.
+"""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+from wilsonsql.engines.postgresql import indexes, installer, plan, removal, text
+from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.lifecycle.steps import Step
+
+#: Patterns in format 1's statements, each with what takes its place.
+_EDITS = [
+    # The view exists, under a stamp that format 1 does not know.
+    (r"(?m)^( *)RAISE 'The name % is taken\.', .*\n +USING HINT = .*;$", r"\1NULL;"),
+    # It and its function `_top` have their grants.
+    (r"(?m)^( *)EXECUTE format\('GRANT SELECT ON %s TO %s', .*, reader\);$", r"\1NULL;"),
+    (r"(?m)^ *GRANT EXECUTE ON FUNCTION .*\(bigint.*\) TO PUBLIC;\n(?=.*_shown)", ""),
+    # The column needs only its earlier stamp.
+    (r"(?s)\A.* GENERATED ALWAYS AS .*?\n *(COMMENT ON COLUMN [^\n]*);\n.*", r"\1"),
+    # The score's own function gets its earlier body.
+    (
+        r"IS NULL THEN\n\nCREATE (FUNCTION .*\(up double)",
+        r"IS NOT NULL THEN\n\nCREATE OR REPLACE \1",
+    ),
+]
+
+
+def in_place(layout: PostgresLayout, original: Sequence[Step]) -> list[Step]:
+    locking = plan.view_locking(layout)
+    steps = [
+        dataclasses.replace(step, statements=(*map(_edited, step.statements),), locking=locking)
+        for step in original
+    ]
+    if not layout.ranking.tallied:
+        roles = layout.index_roles if layout.has_own_scorer else ()
+        return steps + [indexes.rebuild(layout.name(role), layout.table_name()) for role in roles]
+    retire = text.render(
+        "retire_tally", home=layout.tally.home, retired=removal.retired(layout.label)
+    )
+    return [
+        *(dataclasses.replace(step, locking=plan.trigger_locking(layout)) for step in steps[:1]),
+        *steps[1:],
+        Step("Mark the later tally as left over", (retire,)),
+        removal.sweep(layout.label),
+        installer.release(whole=False),
+    ]
+
+
+def _edited(statement: str) -> str:
+    for pattern, replacement in _EDITS:
+        statement = re.sub(pattern, replacement, statement)
+    return statement
