@@ -6,6 +6,15 @@ import sys
 
 import wilsonsql
 
+#: An `env.py` for Alembic in the test's own process.
+ENVIRONMENT = """
+from alembic import context
+with context.config.attributes["engine"].connect() as connection:
+    context.configure(connection, target_metadata=context.config.attributes["models"], render_as_batch=True)
+    with context.begin_transaction():
+        context.run_migrations()
+"""
+
 ENV = """
 import os, sqlalchemy
 from alembic import context

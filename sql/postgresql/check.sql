@@ -14,10 +14,8 @@ BEGIN
   END IF;
 {% endif %}
 {% if stored %}
-  IF EXISTS (
-    SELECT FROM pg_attribute WHERE attgenerated = 'v' AND (attrelid, attname)
-      IN ({{ stored | commas }})
-  ) THEN
+  IF EXISTS (SELECT FROM pg_attribute WHERE attgenerated = 'v' AND (attrelid, attname) IN (
+    {{ stored | commas }})) THEN
     RAISE 'A trigger cannot read a virtual generated column.' USING HINT = 'Give its expression.';
   END IF;
 {% endif %}

@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from projects import ENVIRONMENT
 
 import wilsonsql
 import wilsonsql.alembic
@@ -16,13 +17,6 @@ from wilsonsql.sqlalchemy import declare, ranked
 pytestmark = pytest.mark.on("sqlite", "mysql", "mariadb")
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "alembic" / "migrations"
-ENVIRONMENT = """
-from alembic import context
-with context.config.attributes["engine"].connect() as connection:
-    context.configure(connection, target_metadata=context.config.attributes["models"], render_as_batch=True)
-    with context.begin_transaction():
-        context.run_migrations()
-"""
 LIKED = Ranking("liked", table="posts", up="likes", down="dislikes", within="board", column="ci")
 VOTED = Ranking(
     "voted", table="posts", votes="votes", item="post", up_when="good = 1", down_when="good = 0"

@@ -30,6 +30,20 @@ _ARITHMETIC: dict[type[exp.Expr], Callable[[float, float], float]] = {
 }
 _SUMS = (exp.Add, exp.Sub)
 _NEEDS_NO_PARENTHESES = (exp.Column, exp.Literal, exp.Paren, exp.Cast, exp.Case, exp.Anonymous)
+#: What gives a value, and no error, whatever a row holds.
+_INFALLIBLE = (
+    *(exp.Column, exp.Paren, exp.Case, exp.If),
+    *(exp.And, exp.Or, exp.Not, exp.Is, exp.In, exp.Between, exp.Coalesce, exp.Nullif),
+    *(exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NullSafeEQ, exp.NullSafeNEQ),
+    *(exp.Greatest, exp.Least, exp.Lower, exp.Upper, exp.JSONExtract, exp.JSONExtractScalar),
+)
+
+
+def may_fail(node: exp.Expr) -> bool:
+    """Whether some row could make it raise an error, as a cast or an overflow does."""
+    if not node.find(exp.Column):
+        return False
+    return not isinstance(node, _INFALLIBLE) or any(map(may_fail, node.iter_expressions()))
 
 
 def guard_arithmetic(node: exp.Expr, *, widen: bool, counts: bool) -> exp.Expr:

@@ -16,9 +16,9 @@ BEGIN
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     EXECUTE format('SELECT * FROM %s.next_fix()', home) INTO target, fix;
+    PERFORM set_config('lock_timeout', patience, true);  -- No query waits behind the next lock.
     EXIT WHEN fix IS NULL;
     BEGIN
-      PERFORM set_config('lock_timeout', patience, true);  -- No query waits behind this lock.
       EXECUTE format('LOCK ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', target);
       PERFORM set_config('lock_timeout', timeout, true);
       EXECUTE fix;

@@ -23,7 +23,7 @@ BEGIN
       SELECT 'unchecked', 'This role may not use its schema.' INTO state, problem;
     ELSIF tally_schema IS NOT NULL THEN
       EXECUTE format('SELECT coalesce(%1$s.why_stale(), min($1)) FROM %1$s.next_fix()',
-        tally_schema) INTO problem USING 'It lacks row security, or a trigger is amiss.'::text;
+        tally_schema) INTO problem USING 'Its triggers or access rules need a repair.'::text;
       state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'stale' END;
     END IF;
     RETURN NEXT;

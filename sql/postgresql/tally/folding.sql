@@ -13,7 +13,13 @@ BEGIN
   )
   INSERT INTO backlog ({{ keys | commas }}) TABLE items_of_changed_priors;
 {% endif %}
+{% if copies %}
+  WITH changes AS (  -- An item that is too long for an index stays, and holds up no other.
+    SELECT * FROM pending WHERE NOT is_ranked OR pg_column_size(ROW({{ item_columns | commas }})) < 2600 LIMIT size
+  ), folded AS (
+{% else %}
   WITH changes AS (TABLE pending LIMIT size), folded AS (
+{% endif %}
     DELETE FROM backlog WHERE ctid = ANY (ARRAY(SELECT unnest(backlog_places) FROM changes))
   ), removed AS (
     DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes)) RETURNING 1
@@ -58,17 +64,15 @@ BEGIN
   last := pg_sequence_last_value('last_fold');
   IF TG_TABLE_NAME = 'missed_writes' THEN
     PERFORM recount() WHERE isolation = 'read committed' AND EXISTS (TABLE missed_writes);
-    RETURN NULL;
   -- To SERIALIZABLE a fold reads others' writes, so it is rare. No two folds may overlap.
-  ELSIF isolation = 'serializable' AND NEW.ctid::text NOT LIKE '%,1)'
-    OR isolation <> 'read committed' AND last < txid_current() + 100000
-      AND NOT txid_visible_in_snapshot(last, txid_current_snapshot()) AND last <> txid_current()
-    OR (last IS NULL OR isolation <> 'read committed') AND why_stale() IS NOT NULL
+  ELSIF (isolation <> 'serializable' OR NEW.ctid::text LIKE '%,1)')
+    AND (isolation = 'read committed' OR last IS NULL OR last > txid_current() + 100000
+      OR last = txid_current() OR txid_visible_in_snapshot(last, txid_current_snapshot()))
+    AND (isolation = 'read committed' AND last IS NOT NULL OR why_stale() IS NULL)
   THEN
-    RETURN NULL;
+    PERFORM setval('last_fold', txid_current()),
+      set_config(next_size, (CASE fold(size) WHEN size THEN 2 * size ELSE 0 END)::text, true);
   END IF;
-  PERFORM setval('last_fold', txid_current()),
-    set_config(next_size, (CASE fold(size) WHEN size THEN 2 * size ELSE 0 END)::text, true);
   RETURN NULL;
 EXCEPTION WHEN OTHERS THEN
   RAISE LOG 'wilsonsql left the backlog of % to a later writer: %', TG_TABLE_SCHEMA, SQLERRM;

@@ -39,9 +39,13 @@ BEGIN
     FROM pg_trigger WHERE starts_with(tgname, 'wilsonsql' || right(current_schema(), 13))
       AND (tgrelid, tgname) NOT IN (SELECT relid, name FROM wanted_triggers) UNION ALL
     SELECT tgrelid, format('ALTER TABLE %I.%s ENABLE %s TRIGGER %I', current_schema(),
-      tgrelid::regclass, CASE tgname WHEN 'ignore_changes' THEN 'REPLICA' ELSE 'ALWAYS' END, tgname)
+      tgrelid::regclass, CASE WHEN tgname ~ 'changes' THEN 'REPLICA' ELSE 'ALWAYS' END, tgname)
     FROM pg_trigger WHERE tgfoid IN ('ignore_row'::regproc, 'fold_at_commit'::regproc)
-      AND tgenabled IN ('O', 'D'){{ " UNION ALL" if not decays }}
+      AND tgenabled IN ('O', 'D') UNION ALL
+    SELECT 'tally'::regclass, format('REVOKE ALL ON SCHEMA %I FROM %s', nspname,
+      coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+    FROM pg_namespace, aclexplode(nspacl) WHERE nspname = current_schema() AND grantee <> nspowner
+      AND (grantee = 0 OR has_table_privilege(grantee, 'tally', 'INSERT, UPDATE')){{ " UNION ALL" if not decays }}
 {% if not decays %}
     SELECT t.oid, format('ALTER TABLE %I.tally ENABLE ROW LEVEL SECURITY', current_schema())
     FROM pg_class AS t JOIN pg_class AS items ON items.relrowsecurity AND NOT t.relrowsecurity

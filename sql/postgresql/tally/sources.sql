@@ -9,6 +9,25 @@ RETURNS TABLE ({{ source.outputs | list | commas("{0} " ~ source.backlog ~ ".{0}
 LANGUAGE sql STABLE BEGIN ATOMIC
   SELECT {{ source.outputs.values() | commas }} WHERE {{ source.conditions | all }};
 END;
+{% if source.may_fail %}
+
+-- A row on which an expression fails adds nothing, so that its write goes on. But if the table has
+-- such a row from the start, the expression is likely wrong.
+IF is_new THEN
+  PERFORM count(c.*) FROM {{ source.word }}_columns AS r, {{ source.word }}_row(1, {{ source.reads | commas("r.{0}") }}) AS c;
+END IF;
+PERFORM set_config('search_path', home || ', pg_temp', true);
+CREATE OR REPLACE FUNCTION try_{{ source.word }}_row(integer, {{ source.reads | commas(source.word ~ "_columns.{0}%TYPE") }})
+RETURNS TABLE ({{ source.outputs | list | commas("{0} " ~ source.backlog ~ ".{0}%TYPE") }})
+LANGUAGE plpgsql STABLE ROWS 1 SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+  RETURN QUERY SELECT * FROM {{ source.word }}_row({{ range(1, source.reads | length + 2) | commas("${0}") }});
+EXCEPTION WHEN data_exception OR integrity_constraint_violation OR plpgsql_error THEN
+  RAISE LOG 'wilsonsql leaves a row out of the tally %: %', current_schema(), SQLERRM;
+END $$;
+PERFORM set_config('search_path', path, true);
+
+{% endif %}
 {% endfor %}
 {% for function in own_scores %}
 

@@ -1,4 +1,5 @@
 {# What runs as the application writes. #}
+{% set tried = sources | selectattr("may_fail") | map(attribute="word") | list %}
 {% macro append(source, rows) %}
 {% set outputs = source.outputs | list %}
 INSERT INTO {{ source.backlog }} ({{ outputs | commas }})
@@ -56,7 +57,7 @@ BEGIN
     SELECT string_agg(format(' SELECT c.* FROM (%s FROM %s AS r) AS r, %s_row(%s, %s) AS c',
       substring(pg_get_viewdef(word || '_columns') FROM '^(.*)\sFROM\s'),
       CASE WHEN level = 'ROW' THEN one_row WHEN (op, sign) = ('UPDATE', -1) THEN 'old_rows'
-        ELSE 'rows' END, word, sign, reads), ' UNION ALL')
+        ELSE 'rows' END, {% if tried %}CASE WHEN word IN ({{ tried | commas("'{0}'") }}) THEN 'try_' ELSE '' END || {% endif %}word, sign, reads), ' UNION ALL')
     FROM (VALUES (1, 'DELETE', '(SELECT ($1).*)'), (-1, 'INSERT', '(SELECT ($2).*)'))
       AS sides (sign, absent, one_row)
     WHERE op <> absent AND source IN (SELECT relid FROM wanted_triggers)), '');

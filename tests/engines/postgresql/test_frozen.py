@@ -1,18 +1,25 @@
 """What an earlier release made goes on working. The files in `frozen/` are never written again."""
 
 import re
+import shlex
 import shutil
 import tarfile
 
 import psycopg
 import pytest
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
 from cases import FROZEN
-from support import best, column, faults, fetch, run_steps, states, value
+from projects import ENVIRONMENT
+from support import best, column, faults, fetch, run_steps, states, value, voted
 from test_tally_concurrency import writers
 
 import wilsonsql
+import wilsonsql.alembic
 from wilsonsql import DatabaseError
 from wilsonsql.engines.postgresql import library
+from wilsonsql.sqlalchemy import declare
 
 pytestmark = pytest.mark.usefixtures("comments", "forum")
 
@@ -247,6 +254,34 @@ def test_its_migrations_replay_before_a_new_one(
     db.execute("DROP VIEW IF EXISTS mine")
     for name in reversed(olds):
         run(folder / f"{name}.down.sql")
+    assert dump() == before
+
+
+def test_autogenerate_advises_the_revision_that_upgrades_it(
+    db, url, migrations, dump, cli, tmp_path, caplog
+):
+    before, metadata = dump(), sa.MetaData()
+    shutil.copytree(migrations / "alembic", tmp_path / "versions")
+    (tmp_path / "env.py").write_text(ENVIRONMENT)
+    engine = sa.create_engine(url.replace("://", "+psycopg://", 1), poolclass=sa.NullPool)
+    metadata.reflect(engine)
+    declare(metadata, voted())
+    config = Config(attributes={"engine": engine, "models": metadata})
+    config.set_main_option("script_location", str(tmp_path))
+    command.upgrade(config, "head")
+    db.execute("CREATE VIEW mine AS TABLE best")
+    command.check(config)
+    [advice] = re.findall(r"with --db: wilsonsql (.*)", caplog.text)
+    assert cli(*shlex.split(advice)).status == 0
+    for move, target, state in (
+        (command.upgrade, "head", "sound"),
+        (command.downgrade, "-1", "out of date"),
+    ):
+        move(config, target)
+        assert (states(db), faults(db)) == ([state], [])
+    db.execute("DROP VIEW mine")
+    command.downgrade(config, "base")
+    db.execute("DROP TABLE alembic_version")
     assert dump() == before
 
 

@@ -156,6 +156,24 @@ def test_default_privileges_open_nothing(db, other_db, server, url, role, client
                 opened.execute(f"SET LOCAL ROLE {name}; {sql}")
 
 
+def test_a_schema_that_a_restore_opened_is_reported_and_a_repair_closes_it(
+    db, other_db, server, url, role, client, psql
+):
+    (name, _), (backup, _) = role(), role()
+    wilsonsql.create(db, voted())
+    db.execute(f"GRANT USAGE ON SCHEMA {home(db)} TO {backup}")
+    db.execute(f"GRANT SELECT ON ALL TABLES IN SCHEMA {home(db)} TO {backup}")
+    other_db.execute(f"""
+        ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {name};
+        ALTER DEFAULT PRIVILEGES GRANT USAGE ON SCHEMAS TO {name}""")
+    psql(client("pg_dump", url), server.url(other_db.info.dbname))
+    assert column(other_db, "SELECT state FROM wilsonsql.status()") == ["stale"]
+    other_db.execute("CALL wilsonsql.repair('best', only_if_stale => true)")
+    may_use = "SELECT has_schema_privilege($1, $2, 'USAGE')"
+    assert [value(other_db, may_use, each, home(db)) for each in (name, backup)] == [False, True]
+    assert faults(other_db) == []
+
+
 def test_row_security_on_every_new_table_reveals_nothing(db, member):
     name, connection = member
     db.execute(f"""

@@ -230,3 +230,68 @@ def test_the_work_of_a_long_transaction_grows_in_line_with_it(db, write):
             return value(db, work) - before
 
     assert blocks(300) * 20 > blocks(3000)
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+@pytest.mark.parametrize(
+    ("options", "write", "undo"),
+    [
+        ({"up_when": "stars * stars > 9"}, "UPDATE votes SET stars = 1e5", "stars = 4"),
+        ({"weight": "ln(stars)", **DECAY}, "UPDATE votes SET stars = -1", "stars = 4"),
+        (
+            {"tiebreak": "substr(title, 6)::int"},
+            "UPDATE posts SET title = title || '?'",
+            "title = 'post 1'",
+        ),
+        (
+            {**AUTHORS, "score": "mean", "prior_up": "sqrt(good)"},
+            "UPDATE authors SET good = -1",
+            "good = 4",
+        ),
+    ],
+    ids=["overflow", "decayed weight", "tiebreak", "prior"],
+)
+def test_a_row_on_which_an_expression_fails_is_written_and_left_out(
+    db, options, write, undo, renamed
+):
+    wilsonsql.create(db, voted(**options))
+    table = write.split()[1]
+    key = "voter" if table == "votes" else "id"
+    if renamed:
+        db.execute(
+            "ALTER TABLE votes RENAME post_id TO post; ALTER TABLE authors RENAME bad TO ill"
+        )
+    shown = "SELECT id, round(up::numeric, 3), round(score::numeric, 3) FROM best ORDER BY id"
+    before = fetch(db, shown)
+    assert db.execute(f"{write} WHERE {key} = 1").rowcount
+    without = fetch(db, shown)
+    db.execute("CALL wilsonsql.repair('best')")
+    assert before != without == fetch(db, shown)
+    db.execute(f"UPDATE {table} SET {undo} WHERE {key} = 1")
+    assert faults(db) == []
+
+
+def test_an_expression_that_fails_on_a_row_from_the_start_is_refused(db, dump):
+    before = dump()
+    with pytest.raises(wilsonsql.DatabaseError, match="invalid input syntax"):
+        wilsonsql.create(db, voted(where="title::int > 0"))
+    assert dump() == before
+
+
+def test_an_item_that_is_too_long_for_the_index_holds_up_no_fold(db):
+    wilsonsql.create(db, voted(within="title"))
+    long = "SELECT string_agg(md5(n::text), '') FROM generate_series(1, 300) AS n"
+    db.execute(f"UPDATE posts SET title = ({long}) WHERE id = 3")
+    db.execute("INSERT INTO votes SELECT id, 100, 1 FROM posts")
+    assert set(column(db, f"SELECT id FROM {home(db)}.backlog")) == {3}
+    assert faults(db) == []
+
+
+def test_a_repair_gives_up_on_a_prepared_transaction_that_folded(db, url):
+    wilsonsql.create(db, voted())
+    db.execute("BEGIN; INSERT INTO votes SELECT id, 100, 1 FROM posts; PREPARE TRANSACTION 'fold'")
+    try:
+        with pytest.raises(psycopg.errors.LockNotAvailable):
+            db.execute("CALL wilsonsql.repair('best', patience => '100ms')")
+    finally:
+        db.execute("COMMIT PREPARED 'fold'")

@@ -1,4 +1,5 @@
 -- Removes the ranking best.
+-- Locks: ACCESS EXCLUSIVE on the view best and its table, for a moment.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   psql -v ON_ERROR_STOP=1 -f FILE    (each step by itself, outside a transaction)
 

@@ -3,8 +3,8 @@
 --
 -- Makes the view best, which ranks comments by the wilson score; an index on comments; and the
 -- functions that they need, in schema wilsonsql.
--- Locks: SHARE UPDATE EXCLUSIVE on comments while the index is built. Reads and writes go on.
 -- Rights: nothing runs with the owner's rights. The view reads as its reader.
+-- Locks: SHARE UPDATE EXCLUSIVE on comments while an index is built. Reads and writes go on.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   psql -v ON_ERROR_STOP=1 -f FILE    (each step by itself, outside a transaction)
 

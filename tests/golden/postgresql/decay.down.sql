@@ -1,4 +1,6 @@
 -- Removes the ranking best.
+-- Locks: ACCESS EXCLUSIVE on the view best, for a moment. ACCESS EXCLUSIVE, for a moment, on each
+-- table that loses a trigger, index or column.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   psql -v ON_ERROR_STOP=1 -f FILE    (each step by itself, outside a transaction)
 

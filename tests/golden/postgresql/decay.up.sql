@@ -4,11 +4,11 @@
 -- Makes the view best, which ranks comments by the wilson score; the function best_top; a tally in
 -- a private schema; triggers on comments and votes; and the functions that they need, in schema
 -- wilsonsql.
--- Locks: SHARE ROW EXCLUSIVE on each of those tables in turn, for a moment, to add its triggers.
--- Reads and writes go on while the rows are counted.
--- Rights: the SECURITY DEFINER functions run with the rights of the role that runs this, and write
+-- Rights: the SECURITY DEFINER functions run as the role that first makes the ranking, and write
 -- only to the tally. A role that takes backups needs pg_read_all_data, or else USAGE on the
 -- tally's schema and SELECT on all in it.
+-- Locks: SHARE ROW EXCLUSIVE on comments and votes in turn, for a moment, to add any trigger that
+-- is missing. Reads and writes go on while the rows are counted.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   psql -v ON_ERROR_STOP=1 -f FILE    (each step by itself, outside a transaction)
 
@@ -16,15 +16,13 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "f9ef357b' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "cae7a27c' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
-  IF EXISTS (
-    SELECT FROM pg_attribute WHERE attgenerated = 'v' AND (attrelid, attname)
-      IN (('comments'::regclass, 'id'), ('votes'::regclass, 'comment_id'),
-        ('votes'::regclass, 'value'), ('votes'::regclass, 'cast_at'))
-  ) THEN
+  IF EXISTS (SELECT FROM pg_attribute WHERE attgenerated = 'v' AND (attrelid, attname) IN (
+    ('comments'::regclass, 'id'), ('votes'::regclass, 'comment_id'), ('votes'::regclass, 'value'),
+      ('votes'::regclass, 'cast_at'))) THEN
     RAISE 'A trigger cannot read a virtual generated column.' USING HINT = 'Give its expression.';
   END IF;
 END $do$;
@@ -92,9 +90,9 @@ BEGIN
       COMMIT;
       SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
       EXECUTE format('SELECT * FROM %s.next_fix()', home) INTO target, fix;
+      PERFORM set_config('lock_timeout', patience, true);  -- No query waits behind the next lock.
       EXIT WHEN fix IS NULL;
       BEGIN
-        PERFORM set_config('lock_timeout', patience, true);  -- No query waits behind this lock.
         EXECUTE format('LOCK ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', target);
         PERFORM set_config('lock_timeout', timeout, true);
         EXECUTE fix;
@@ -131,7 +129,7 @@ BEGIN
         SELECT 'unchecked', 'This role may not use its schema.' INTO state, problem;
       ELSIF tally_schema IS NOT NULL THEN
         EXECUTE format('SELECT coalesce(%1$s.why_stale(), min($1)) FROM %1$s.next_fix()',
-          tally_schema) INTO problem USING 'It lacks row security, or a trigger is amiss.'::text;
+          tally_schema) INTO problem USING 'Its triggers or access rules need a repair.'::text;
         state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'stale' END;
       END IF;
       RETURN NEXT;
@@ -384,17 +382,15 @@ BEGIN
     last := pg_sequence_last_value('last_fold');
     IF TG_TABLE_NAME = 'missed_writes' THEN
       PERFORM recount() WHERE isolation = 'read committed' AND EXISTS (TABLE missed_writes);
-      RETURN NULL;
     -- To SERIALIZABLE a fold reads others' writes, so it is rare. No two folds may overlap.
-    ELSIF isolation = 'serializable' AND NEW.ctid::text NOT LIKE '%,1)'
-      OR isolation <> 'read committed' AND last < txid_current() + 100000
-        AND NOT txid_visible_in_snapshot(last, txid_current_snapshot()) AND last <> txid_current()
-      OR (last IS NULL OR isolation <> 'read committed') AND why_stale() IS NOT NULL
+    ELSIF (isolation <> 'serializable' OR NEW.ctid::text LIKE '%,1)')
+      AND (isolation = 'read committed' OR last IS NULL OR last > txid_current() + 100000
+        OR last = txid_current() OR txid_visible_in_snapshot(last, txid_current_snapshot()))
+      AND (isolation = 'read committed' AND last IS NOT NULL OR why_stale() IS NULL)
     THEN
-      RETURN NULL;
+      PERFORM setval('last_fold', txid_current()),
+        set_config(next_size, (CASE fold(size) WHEN size THEN 2 * size ELSE 0 END)::text, true);
     END IF;
-    PERFORM setval('last_fold', txid_current()),
-      set_config(next_size, (CASE fold(size) WHEN size THEN 2 * size ELSE 0 END)::text, true);
     RETURN NULL;
   EXCEPTION WHEN OTHERS THEN
     RAISE LOG 'wilsonsql left the backlog of % to a later writer: %', TG_TABLE_SCHEMA, SQLERRM;
@@ -441,10 +437,13 @@ BEGIN
       FROM pg_trigger WHERE starts_with(tgname, 'wilsonsql' || right(current_schema(), 13))
         AND (tgrelid, tgname) NOT IN (SELECT relid, name FROM wanted_triggers) UNION ALL
       SELECT tgrelid, format('ALTER TABLE %I.%s ENABLE %s TRIGGER %I', current_schema(),
-        tgrelid::regclass, CASE tgname WHEN 'ignore_changes' THEN 'REPLICA' ELSE 'ALWAYS' END,
-          tgname)
+        tgrelid::regclass, CASE WHEN tgname ~ 'changes' THEN 'REPLICA' ELSE 'ALWAYS' END, tgname)
       FROM pg_trigger WHERE tgfoid IN ('ignore_row'::regproc, 'fold_at_commit'::regproc)
-        AND tgenabled IN ('O', 'D')
+        AND tgenabled IN ('O', 'D') UNION ALL
+      SELECT 'tally'::regclass, format('REVOKE ALL ON SCHEMA %I FROM %s', nspname,
+        coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+      FROM pg_namespace, aclexplode(nspacl) WHERE nspname = current_schema() AND grantee <> nspowner
+        AND (grantee = 0 OR has_table_privilege(grantee, 'tally', 'INSERT, UPDATE'))
     ) AS fixes (relid, fix) GROUP BY relid LIMIT 1;
   END $$;
 
@@ -832,7 +831,7 @@ BEGIN
     ORDER BY tally.score DESC, tally.tiebreak DESC, tally.id DESC;
   END;
   COMMENT ON FUNCTION best_top(bigint)
-    IS 'wilsonsql: The first n rows of a ranking, found by index. f9ef357b';
+    IS 'wilsonsql: The first n rows of a ranking, found by index. cae7a27c';
   GRANT EXECUTE ON FUNCTION best_top(bigint) TO PUBLIC;
 
   -- A role that may read every source may read a new view, which shows it nothing more.
@@ -847,7 +846,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "f9ef357b", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "cae7a27c", "options": {"name": '
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
     '"value > 0", "down_when": "value < 0", "at": "cast_at", "key": ["id"], "half_life": '
     '"7d"}}',

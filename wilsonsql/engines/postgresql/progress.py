@@ -46,6 +46,8 @@ def watch(connection: Connection, report: Report, relation: str | None) -> Itera
 
 def _describe(observer: Connection, pid: int, relation: str | None) -> str | None:
     for row in observer.query("activity", pid):
+        if 0 in (row.blockers or ()):
+            return "waiting for a prepared transaction to end; pg_prepared_xacts lists them"
         if row.blockers:
             return f"waiting for the transaction of pid {', '.join(map(str, row.blockers))} to end"
         if row.is_pausing:

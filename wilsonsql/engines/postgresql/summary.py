@@ -16,9 +16,8 @@ def of(layout: PostgresLayout) -> list[str]:
         top = f"the function {spell(ranking.top_function)}; " * bool(ranking.half_life)
         return [
             f"{view}; {top}a tally in a private schema; triggers on {tables}; and {functions}",
-            "Rights: the SECURITY DEFINER functions run as the ranking's owner, which is the role "
-            "that first makes it, and write only to the tally. A role that takes backups "
-            + _BACKUPS,
+            "Rights: the SECURITY DEFINER functions run as the role that first makes the ranking, "
+            f"and write only to the tally. A role that takes backups {_BACKUPS}",
         ]
     made = f"an index on {table}"
     if column := ranking.score_column:

@@ -18,7 +18,7 @@ from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.errors import UsageError
 from wilsonsql.options import OPTIONS, Role, field_of, flag
 from wilsonsql.scores.sources import Source, UpDown
-from wilsonsql.syntax.expressions import call, column, fill
+from wilsonsql.syntax.expressions import call, column, fill, may_fail
 
 WORDS: dict[Role, str] = {"table": "item", "votes": "vote", "prior_table": "prior"}
 
@@ -53,13 +53,16 @@ class TallySource:
     backlog: str
     #: The outputs that add up.
     summed: Sequence[str]
+    #: Whether a row can make one of the user's expressions raise an error.
+    may_fail: bool
 
     @property
     def grouped(self) -> list[str]:
         return [name for name in self.outputs if name not in self.summed]
 
     def call(self, sign: int | str, row: str) -> str:
-        return f"{self.word}_row({sign}, {', '.join(f'{row}.{name}' for name in self.reads)})"
+        arguments = ", ".join(f"{row}.{name}" for name in self.reads)
+        return f"{'try_' * self.may_fail}{self.word}_row({sign}, {arguments})"
 
 
 @dataclass(frozen=True)
@@ -165,6 +168,7 @@ class Tally:
             conditions,
             "prior_rows" if role == "prior_table" else "backlog",
             list(summed),
+            any(may_fail(node) for _, node in layout.ranking.indexed(role)),
         )
 
     def _scored(self, source: Source | None = None) -> dict[str, str]:
