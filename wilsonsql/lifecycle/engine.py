@@ -87,9 +87,9 @@ class Engine(Generic[L]):
     def uninstall(self, session: Any | None) -> list[Step]:
         self.refuse(Feature.INSTALL, "uninstall")
 
-    def downgrade(self, layout: L, original: Sequence[Step]) -> list[Step] | None:
-        """Steps that undo an upgrade and keep the view, given those that first made the ranking."""
-        return None
+    def downgrade(self, new: L, old: L, original: Sequence[Step]) -> list[Step]:
+        """Steps back to what the `original` ones made, if there are any that keep the view."""
+        return []
 
     def summary(self, layout: L) -> list[str]:
         """For a script's reviewer: first what it makes, then what its steps do not say."""

@@ -167,8 +167,7 @@ def migration(
     made = Stamp(new.ranking, new.label, new.generation)
     up = engine.create_offline(new, replace=replace, previous=previous)
     removal = f"Removes the ranking {ranking.view_name}"
-    only_renews = old and engine.meaning(old) == engine.meaning(new)
-    if original and only_renews and (steps := engine.downgrade(new, original)):
+    if original and old and (steps := engine.downgrade(new, old, original)):
         summary = f"Puts the ranking {ranking.view_name} back as the earlier release made it."
         down = Script(engine.standalone(steps, LOCKS), [summary])
     elif original:

@@ -85,8 +85,9 @@ class PostgreSQL(LiveEngine[Layout, Any]):
         routines = [installer.release(whole=False)] * layout.ranking.tallied
         return removal.drop_offline(view, layout.label, index) + routines
 
-    def downgrade(self, layout: Layout, original: Sequence[Step]) -> list[Step]:
-        return downgrade.in_place(layout.offline, original)
+    def downgrade(self, new: Layout, old: Layout, original: Sequence[Step]) -> list[Step]:
+        is_same = self.meaning(new) == self.meaning(old)
+        return downgrade.in_place(new.offline, original) if is_same else []
 
     def release_library(self) -> list[Step]:
         return [installer.release(whole=True)]
