@@ -10,7 +10,6 @@ from typing import Any
 from wilsonsql import engines
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.engine import Database, Engine
-from wilsonsql.lifecycle.features import Feature
 from wilsonsql.syntax import dialects, names
 
 
@@ -42,10 +41,9 @@ def named_by(url: str) -> Engine[Any]:
     try:
         return _load(scheme) or engine(scheme.removesuffix("2"))  # Rails writes mysql2://
     except UsageError:
-        live = sorted(each.dialect.name for each in everything() if Feature.CONNECT in each.can)
         raise UsageError(
             f"The URL's scheme {match and match[1]}:// is not supported.",
-            f"Use one of {', '.join(f'{name}://' for name in live)}.",
+            "Use postgresql://, mysql://, mariadb://, sqlite:/// or duckdb:///.",
         ) from None
 
 

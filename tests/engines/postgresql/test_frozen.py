@@ -271,7 +271,7 @@ def test_autogenerate_advises_the_revision_that_upgrades_it(
     command.upgrade(config, "head")
     db.execute("CREATE VIEW mine AS TABLE best")
     command.check(config)
-    [advice] = re.findall(r"with --db: wilsonsql (.*)", caplog.text)
+    [advice] = re.findall(r"with --db: wilsonsql (.*)", "\n".join(caplog.messages))
     assert cli(*shlex.split(advice)).status == 0
     for move, target, state in (
         (command.upgrade, "head", "sound"),
