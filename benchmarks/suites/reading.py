@@ -13,7 +13,7 @@ from benchmarks.trial import Trial
 
 _NAMES = [RELEASED, OURS, BY_HAND]
 #: One more than the votes between two folds, so that each size of the backlog has a turn.
-_STOPS = 11
+_STOPS = 21
 
 
 def run(trial: Trial) -> Iterator[Figure]:

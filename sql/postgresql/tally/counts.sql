@@ -68,7 +68,7 @@ SELECT *, {{ derived | commas("{1} AS {0}") }} FROM (
     SELECT {{ item_columns | commas }} FROM (
       SELECT {{ item_columns | commas }}, change FROM backlog WHERE {{ keys | all("{0} = b.{0}") }}
       UNION ALL SELECT {{ item_columns | commas("t.{0}") }}, t.is_ranked::integer) AS versions
-    WHERE b.edited GROUP BY {{ item_columns | commas }}, ROW({{ item_columns | commas }})::text HAVING sum(change) > 0 LIMIT 1
+    GROUP BY {{ item_columns | commas }}, ROW({{ item_columns | commas }})::text HAVING sum(change) > 0 LIMIT CASE WHEN b.edited THEN 1 ELSE 0 END
   ) AS i ON true
 {% if priors %}
   LEFT JOIN LATERAL (

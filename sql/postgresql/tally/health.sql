@@ -29,11 +29,9 @@ BEGIN
     || format('; INSERT INTO %I.missed_writes VALUES (''A repair has begun.'')', current_schema())
   FROM (
     SELECT relid, format('CREATE OR REPLACE TRIGGER %1$I AFTER %2$s ON %3$s %4$s '
-      'WHEN (''%5$I.counted''::regclass IS NOT NULL%9$s) EXECUTE FUNCTION %5$I.note_%6$s(%7$L); '
+      'WHEN (''%5$I.counted''::regclass IS NOT NULL) EXECUTE FUNCTION %5$I.note_%6$s(%7$L); '
       'ALTER TABLE %3$s ENABLE %8$s TRIGGER %1$I', name, event, relid, rest, current_schema(),
-      CASE event WHEN 'TRUNCATE' THEN 'truncate' ELSE word END, argument, mode,
-      CASE WHEN rest ~ 'rows'
-        THEN ' AND current_setting(''session_replication_role'') <> ''replica''' END)
+      CASE event WHEN 'TRUNCATE' THEN 'truncate' ELSE word END, argument, mode)
     FROM wanted_triggers WHERE NOT is_armed UNION ALL
     SELECT tgrelid, format('DROP TRIGGER %I ON %s', tgname, tgrelid::regclass)
     FROM pg_trigger WHERE starts_with(tgname, 'wilsonsql' || right(current_schema(), 13))

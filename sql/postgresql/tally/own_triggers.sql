@@ -1,7 +1,7 @@
 {# The triggers and the policy on the tally's own tables. The cadence comes from a row's place in
    its page, since a sequence would change the application's lastval(). #}
 CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON backlog INITIALLY DEFERRED FOR EACH ROW
-WHEN (NEW.ctid::text LIKE '%1)') EXECUTE FUNCTION fold_at_commit();
+WHEN (NEW.ctid::text ~ '[,02468]1\)') EXECUTE FUNCTION fold_at_commit();
 {% if priors %}
 CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON prior_rows INITIALLY DEFERRED FOR EACH ROW
 WHEN (NEW.is_new) EXECUTE FUNCTION fold_at_commit();
@@ -11,7 +11,7 @@ WHEN (NEW.reason = 'A table was truncated.') EXECUTE FUNCTION fold_at_commit();
 -- A restore or a subscription may bring these tables' rows, but it brings the votes too.
 EXECUTE (
   SELECT string_agg(format('CREATE TRIGGER %1$s BEFORE %2$s ON %3$s FOR EACH ROW '
-    'WHEN (current_schema() IS DISTINCT FROM %4$L) EXECUTE FUNCTION ignore_row();',
+    'WHEN (current_schema() IS DISTINCT FROM %4$L::text) EXECUTE FUNCTION ignore_row();',
     name, event, own, home), '')
   FROM unnest(ARRAY[{{ own_tables | commas("'{0}'") }}]) AS own, (VALUES ('ignore_inserts', 'INSERT'),
     ('ignore_changes', 'UPDATE OR DELETE')) AS t (name, event));

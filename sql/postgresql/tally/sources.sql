@@ -1,11 +1,14 @@
 {# What the tally takes from the application's tables. These follow a table or a column that is
    renamed, and none of them holds on to a table's row type. #}
+{% macro outputs(source) %}
+{% for name in source.outputs %}{{ name }} {{ "integer" if name in source.summed and count_type == "bigint" else source.backlog ~ "." ~ name ~ "%TYPE" }}{{ ", " if not loop.last }}{% endfor %}
+{% endmacro %}
 -- The columns that the ranking reads, and what a row adds as it comes (+1) or goes (-1).
 {% for source in sources %}
 CREATE OR REPLACE VIEW {{ source.word }}_columns WITH (security_invoker) AS
 SELECT {{ source.reads | commas }} FROM {{ source.table }} AS r;
 CREATE OR REPLACE FUNCTION {{ source.word }}_row({{ sign }} integer, {{ source.reads | commas("{0} " ~ source.word ~ "_columns.{0}%TYPE") }})
-RETURNS TABLE ({{ source.outputs | list | commas("{0} " ~ source.backlog ~ ".{0}%TYPE") }})
+RETURNS TABLE ({{ outputs(source) }})
 LANGUAGE sql STABLE BEGIN ATOMIC
   SELECT {{ source.outputs.values() | commas }} WHERE {{ source.conditions | all }};
 END;
@@ -18,7 +21,7 @@ IF is_new THEN
 END IF;
 PERFORM set_config('search_path', home || ', pg_temp', true);
 CREATE OR REPLACE FUNCTION try_{{ source.word }}_row(integer, {{ source.reads | commas(source.word ~ "_columns.{0}%TYPE") }})
-RETURNS TABLE ({{ source.outputs | list | commas("{0} " ~ source.backlog ~ ".{0}%TYPE") }})
+RETURNS TABLE ({{ outputs(source) }})
 LANGUAGE plpgsql STABLE ROWS 1 SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
   RETURN QUERY SELECT * FROM {{ source.word }}_row({{ range(1, source.reads | length + 2) | commas("${0}") }});

@@ -1,10 +1,11 @@
-{# What runs as the application writes. #}
+{# What runs as the application writes. One vote has a statement of its own: grouping would take a
+   fifth of its time, and a statement that was first planned for a bulk write is planned each time. #}
 {% set tried = sources | selectattr("may_fail") | map(attribute="word") | list %}
 {% macro append(source, rows) %}
 {% set outputs = source.outputs | list %}
-INSERT INTO {{ source.backlog }} ({{ outputs | commas }})
-{% if rows[1:] %}
-    SELECT {{ source.grouped | commas }}, {{ source.summed | commas("sum({0})") }} FROM (
+INSERT INTO {{ source.backlog }} ({{ outputs | commas }}){{ " " if rows[1:] else "\n" }}
+{%- if rows[1:] %}
+SELECT {{ source.grouped | commas }}, {{ source.summed | commas("sum({0})") }} FROM (
       SELECT c.* FROM {{ rows[0] }} AS c UNION ALL
       SELECT c.* FROM {{ rows[1] }} AS c
     ) AS c GROUP BY {{ source.grouped | commas }}{% if source.word != "vote" %}, ROW({{ source.grouped | commas }})::text{% endif %} HAVING {{ source.summed | any("sum({0}) <> 0") }}
@@ -29,8 +30,15 @@ BEGIN
   END;
   IF TG_LEVEL = 'ROW' THEN
     {{ append(source, [source.call(1, "NEW"), source.call(-1, "OLD")]) }};
+  ELSIF current_setting('session_replication_role') = 'replica' THEN NULL;  -- It is noted by row.
   ELSIF TG_OP = 'UPDATE' THEN
     {{ append(source, ["rows AS r, " ~ source.call(1, "r"), "old_rows AS r, " ~ source.call(-1, "r")]) }};
+{% if source.word == "vote" %}
+  ELSIF NOT EXISTS (TABLE rows OFFSET 1) THEN
+    INSERT INTO backlog ({{ source.outputs | list | commas }})
+    SELECT c.* FROM rows AS r, {{ source.call("TG_ARGV[0]::integer", "r") }} AS c
+    WHERE {{ source.summed | any("c.{0} <> 0") }};
+{% endif %}
   ELSE
     {{ append(source, ["rows AS r, " ~ source.call("TG_ARGV[0]::integer", "r")]) }};
   END IF;
@@ -60,5 +68,6 @@ BEGIN
         ELSE 'rows' END, {% if tried %}CASE WHEN word IN ({{ tried | commas("'{0}'") }}) THEN 'try_' ELSE '' END || {% endif %}word, sign, reads), ' UNION ALL')
     FROM (VALUES (1, 'DELETE', '(SELECT ($1).*)'), (-1, 'INSERT', '(SELECT ($2).*)'))
       AS sides (sign, absent, one_row)
-    WHERE op <> absent AND source IN (SELECT relid FROM wanted_triggers)), '');
+    WHERE op <> absent AND source IN (SELECT relid FROM wanted_triggers)
+      AND (level = 'ROW' OR current_setting('session_replication_role') <> 'replica')), '');
 END $$;

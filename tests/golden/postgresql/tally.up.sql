@@ -15,7 +15,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "ad7c9a6b' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "82fb5e42' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -170,14 +170,13 @@ BEGIN
       RETURN NULL;
     END;
     IF TG_LEVEL = 'ROW' THEN
-      INSERT INTO backlog (id, change)
-      SELECT id, sum(change) FROM (
+      INSERT INTO backlog (id, change) SELECT id, sum(change) FROM (
         SELECT c.* FROM item_row(1, NEW.id) AS c UNION ALL
         SELECT c.* FROM item_row(-1, OLD.id) AS c
       ) AS c GROUP BY id, ROW(id)::text HAVING sum(change) <> 0;
+    ELSIF current_setting('session_replication_role') = 'replica' THEN NULL;  -- It is noted by row.
     ELSIF TG_OP = 'UPDATE' THEN
-      INSERT INTO backlog (id, change)
-      SELECT id, sum(change) FROM (
+      INSERT INTO backlog (id, change) SELECT id, sum(change) FROM (
         SELECT c.* FROM rows AS r, item_row(1, r.id) AS c UNION ALL
         SELECT c.* FROM old_rows AS r, item_row(-1, r.id) AS c
       ) AS c GROUP BY id, ROW(id)::text HAVING sum(change) <> 0;
@@ -200,17 +199,20 @@ BEGIN
       RETURN NULL;
     END;
     IF TG_LEVEL = 'ROW' THEN
-      INSERT INTO backlog (id, up, down)
-      SELECT id, sum(up), sum(down) FROM (
+      INSERT INTO backlog (id, up, down) SELECT id, sum(up), sum(down) FROM (
         SELECT c.* FROM vote_row(1, NEW.comment_id, NEW.value) AS c UNION ALL
         SELECT c.* FROM vote_row(-1, OLD.comment_id, OLD.value) AS c
       ) AS c GROUP BY id HAVING sum(up) <> 0 OR sum(down) <> 0;
+    ELSIF current_setting('session_replication_role') = 'replica' THEN NULL;  -- It is noted by row.
     ELSIF TG_OP = 'UPDATE' THEN
-      INSERT INTO backlog (id, up, down)
-      SELECT id, sum(up), sum(down) FROM (
+      INSERT INTO backlog (id, up, down) SELECT id, sum(up), sum(down) FROM (
         SELECT c.* FROM rows AS r, vote_row(1, r.comment_id, r.value) AS c UNION ALL
         SELECT c.* FROM old_rows AS r, vote_row(-1, r.comment_id, r.value) AS c
       ) AS c GROUP BY id HAVING sum(up) <> 0 OR sum(down) <> 0;
+    ELSIF NOT EXISTS (TABLE rows OFFSET 1) THEN
+      INSERT INTO backlog (id, up, down)
+      SELECT c.* FROM rows AS r, vote_row(TG_ARGV[0]::integer, r.comment_id, r.value) AS c
+      WHERE c.up <> 0 OR c.down <> 0;
     ELSE
       INSERT INTO backlog (id, up, down)
       SELECT c.id, sum(c.up), sum(c.down)
@@ -242,7 +244,8 @@ BEGIN
           ELSE 'rows' END, word, sign, reads), ' UNION ALL')
       FROM (VALUES (1, 'DELETE', '(SELECT ($1).*)'), (-1, 'INSERT', '(SELECT ($2).*)'))
         AS sides (sign, absent, one_row)
-      WHERE op <> absent AND source IN (SELECT relid FROM wanted_triggers)), '');
+      WHERE op <> absent AND source IN (SELECT relid FROM wanted_triggers)
+        AND (level = 'ROW' OR current_setting('session_replication_role') <> 'replica')), '');
   END $$;
 
   -- Moves the backlog of so many items into the tally, and says how many there were.
@@ -334,11 +337,9 @@ BEGIN
       || format('; INSERT INTO %I.missed_writes VALUES (''A repair has begun.'')', current_schema())
     FROM (
       SELECT relid, format('CREATE OR REPLACE TRIGGER %1$I AFTER %2$s ON %3$s %4$s '
-        'WHEN (''%5$I.counted''::regclass IS NOT NULL%9$s) EXECUTE FUNCTION %5$I.note_%6$s(%7$L); '
+        'WHEN (''%5$I.counted''::regclass IS NOT NULL) EXECUTE FUNCTION %5$I.note_%6$s(%7$L); '
         'ALTER TABLE %3$s ENABLE %8$s TRIGGER %1$I', name, event, relid, rest, current_schema(),
-        CASE event WHEN 'TRUNCATE' THEN 'truncate' ELSE word END, argument, mode,
-        CASE WHEN rest ~ 'rows'
-          THEN ' AND current_setting(''session_replication_role'') <> ''replica''' END)
+        CASE event WHEN 'TRUNCATE' THEN 'truncate' ELSE word END, argument, mode)
       FROM wanted_triggers WHERE NOT is_armed UNION ALL
       SELECT tgrelid, format('DROP TRIGGER %I ON %s', tgname, tgrelid::regclass)
       FROM pg_trigger WHERE starts_with(tgname, 'wilsonsql' || right(current_schema(), 13))
@@ -384,7 +385,7 @@ BEGIN
   CREATE OR REPLACE VIEW item_columns WITH (security_invoker) AS
   SELECT id FROM comments AS r;
   CREATE OR REPLACE FUNCTION item_row(sign integer, id item_columns.id%TYPE)
-  RETURNS TABLE (id backlog.id%TYPE, change backlog.change%TYPE)
+  RETURNS TABLE (id backlog.id%TYPE, change integer)
   LANGUAGE sql STABLE BEGIN ATOMIC
     SELECT id, sign WHERE id IS NOT NULL;
   END;
@@ -392,7 +393,7 @@ BEGIN
   SELECT comment_id, value FROM votes AS r;
   CREATE OR REPLACE FUNCTION vote_row(sign integer, comment_id vote_columns.comment_id%TYPE,
     value vote_columns.value%TYPE)
-  RETURNS TABLE (id backlog.id%TYPE, up backlog.up%TYPE, down backlog.down%TYPE)
+  RETURNS TABLE (id backlog.id%TYPE, up integer, down integer)
   LANGUAGE sql STABLE BEGIN ATOMIC
     SELECT comment_id, CASE WHEN value > 0 THEN sign ELSE 0 END,
       CASE WHEN value < 0 THEN sign ELSE 0 END
@@ -430,7 +431,7 @@ BEGIN
       SELECT id FROM (
         SELECT id, change FROM backlog WHERE id = b.id
         UNION ALL SELECT t.id, t.is_ranked::integer) AS versions
-      WHERE b.edited GROUP BY id, ROW(id)::text HAVING sum(change) > 0 LIMIT 1
+      GROUP BY id, ROW(id)::text HAVING sum(change) > 0 LIMIT CASE WHEN b.edited THEN 1 ELSE 0 END
     ) AS i ON true
     OFFSET 0
   ) AS items;
@@ -521,13 +522,13 @@ BEGIN
 
   IF is_new THEN
     CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON backlog INITIALLY DEFERRED FOR EACH ROW
-    WHEN (NEW.ctid::text LIKE '%1)') EXECUTE FUNCTION fold_at_commit();
+    WHEN (NEW.ctid::text ~ '[,02468]1\)') EXECUTE FUNCTION fold_at_commit();
     CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON missed_writes INITIALLY DEFERRED FOR EACH ROW
     WHEN (NEW.reason = 'A table was truncated.') EXECUTE FUNCTION fold_at_commit();
     -- A restore or a subscription may bring these tables' rows, but it brings the votes too.
     EXECUTE (
       SELECT string_agg(format('CREATE TRIGGER %1$s BEFORE %2$s ON %3$s FOR EACH ROW '
-        'WHEN (current_schema() IS DISTINCT FROM %4$L) EXECUTE FUNCTION ignore_row();',
+        'WHEN (current_schema() IS DISTINCT FROM %4$L::text) EXECUTE FUNCTION ignore_row();',
         name, event, own, home), '')
       FROM unnest(ARRAY['backlog', 'tally']) AS own, (VALUES ('ignore_inserts', 'INSERT'),
         ('ignore_changes', 'UPDATE OR DELETE')) AS t (name, event));
@@ -589,7 +590,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "ad7c9a6b", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "82fb5e42", "options": {"name": '
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
     '"value > 0", "down_when": "value < 0", "key": ["id"]}}',
     pg_get_viewdef('best'::regclass)));
