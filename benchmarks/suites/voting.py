@@ -10,14 +10,14 @@ from functools import partial
 from benchmarks import rivals
 from benchmarks.engines import Database
 from benchmarks.results import Figure
-from benchmarks.rivals import BARE, BY_DEFINER, BY_HAND, DECAYING, OURS, SCHEMAS
+from benchmarks.rivals import BARE, BY_DEFINER, BY_HAND, DECAYING, OURS, RELEASED, SCHEMAS
 from benchmarks.timing import THRICE, Job, Pace, Race
 from benchmarks.trial import Trial
 
 WITHDRAWAL, TENTH = "vote and withdraw", "a tenth as many"
-_NAMES = [BY_HAND, BY_DEFINER, OURS, DECAYING, BARE]
+_NAMES = [RELEASED, BY_HAND, BY_DEFINER, OURS, DECAYING, BARE]
 #: Only some votes fold the backlog, so single votes are timed in runs and the mean is taken.
-_RUN = 128
+_RUN = 160
 #: Ten times the work in ten times as long, give or take the noise.
 _LINEAR = 0.09
 
@@ -32,7 +32,7 @@ def run(trial: Trial) -> Iterator[Figure]:
     def figures(job: str, race: Race, goal: float | None) -> Iterator[Figure]:
         yield race.figure(job, OURS, [BY_HAND], goal)
         yield race.figure(job, DECAYING, [BY_HAND])
-        for other in (BY_DEFINER, BARE):
+        for other in (BY_DEFINER, RELEASED, BARE):
             yield race.figure(job, OURS, [other])
 
     def singles(name: str) -> Job:
