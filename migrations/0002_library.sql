@@ -951,7 +951,19 @@ RETURN wilsonsql.wilson_lower(wilsonsql.votes(up)::float8, down, z);
 -- Lower bound of the Wilson score interval.
 CREATE OR REPLACE FUNCTION wilsonsql.wilson_lower(up numeric, down numeric, z float8 = 1.96)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN wilsonsql.wilson_lower(wilsonsql.votes(up)::float8, wilsonsql.votes(down)::float8, z);
+RETURN CASE
+  WHEN up BETWEEN 1e-100 AND 1.7976931348623157e308
+    THEN CASE
+      WHEN down BETWEEN 1e-100 AND 1.7976931348623157e308
+        THEN 1 / (1 + LEAST(down::float8, 1e100) / LEAST(up::float8, 1e100))
+          / (1 + (abs(z) * abs(z) / 2
+            + abs(z) * SQRT(abs(z) * abs(z) / 4
+              + 1 / (1 / LEAST(up::float8, 1e100) + 1 / LEAST(down::float8, 1e100))))
+            / LEAST(up::float8, 1e100))
+      ELSE 1 / (1 + abs(z) * abs(z) / LEAST(up::float8, 1e100))
+    END
+  ELSE 0
+END;
 
 -- The Bayesian score: the 1 / (1 + risk) quantile of the beta posterior.
 CREATE OR REPLACE FUNCTION wilsonsql.bayes_score(up float8, down numeric, prior_up float8 = 1,
@@ -1294,7 +1306,29 @@ RETURN wilsonsql.wilson_upper(wilsonsql.votes(up)::float8, down, z);
 -- Upper bound of the Wilson score interval.
 CREATE OR REPLACE FUNCTION wilsonsql.wilson_upper(up numeric, down numeric, z float8 = 1.96)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN wilsonsql.wilson_upper(wilsonsql.votes(up)::float8, wilsonsql.votes(down)::float8, z);
+RETURN CASE
+  WHEN down BETWEEN 1e-100 AND 1.7976931348623157e308
+    THEN LEAST((CASE
+      WHEN up BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(up::float8, 1e100) ELSE 0
+    END
+      + abs(z) * abs(z) / 2
+      + abs(z) * SQRT(abs(z) * abs(z) / 4
+        + CASE
+          WHEN up BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(up::float8, 1e100) ELSE 0
+        END
+          * LEAST(down::float8, 1e100)
+          / (CASE
+            WHEN up BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(up::float8, 1e100)
+            ELSE 0
+          END
+            + LEAST(down::float8, 1e100))))
+      / (CASE
+        WHEN up BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(up::float8, 1e100) ELSE 0
+      END
+        + LEAST(down::float8, 1e100) + abs(z) * abs(z)),
+      1)
+  ELSE 1
+END;
 
 -- Up votes minus down votes.
 CREATE OR REPLACE FUNCTION wilsonsql.difference(up integer, down integer)

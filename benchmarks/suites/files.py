@@ -68,7 +68,7 @@ def run(trial: Trial) -> Iterator[Figure]:
         }
         for job, words in commands.items():
             seconds, process = timed(partial(watched, *WILSONSQL, *words))
-            checks.require(process.reports or rows < TEN_MILLION, f"{job} showed no progress")
+            checks.require(process.reports or seconds < 5, f"{job} showed no progress")
             yield Figure(job, COMMAND_LINE, seconds)
             yield Figure(job, COMMAND_LINE, process.megabytes, unit="MB")
 

@@ -121,7 +121,19 @@ BEGIN
 
   CREATE OR REPLACE FUNCTION wilsonsql.wilson_lower(up numeric, down numeric, z float8 = 1.96)
   RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-  RETURN wilsonsql.wilson_lower(wilsonsql.votes(up)::float8, wilsonsql.votes(down)::float8, z);
+  RETURN CASE
+    WHEN up BETWEEN 1e-100 AND 1.7976931348623157e308
+      THEN CASE
+        WHEN down BETWEEN 1e-100 AND 1.7976931348623157e308
+          THEN 1 / (1 + LEAST(down::float8, 1e100) / LEAST(up::float8, 1e100))
+            / (1 + (abs(z) * abs(z) / 2
+              + abs(z) * SQRT(abs(z) * abs(z) / 4
+                + 1 / (1 / LEAST(up::float8, 1e100) + 1 / LEAST(down::float8, 1e100))))
+              / LEAST(up::float8, 1e100))
+        ELSE 1 / (1 + abs(z) * abs(z) / LEAST(up::float8, 1e100))
+      END
+    ELSE 0
+  END;
 
   -- Default privileges may withhold EXECUTE, which every writer needs to update an index.
   FOR routine IN

@@ -125,8 +125,9 @@ def _result(score: Score, votes: dict[str, Count], time: str) -> tuple[str, exp.
         return "The Bayesian score: the 1 / (1 + risk) quantile of the beta posterior.", call(
             score.function, *arguments
         )
-    if score.function.startswith("wilson") and Kind.NUMERIC in [c.kind for c in votes.values()]:
-        # Once a numeric is clean it fits in a double, and the formula need not be written again.
+    if score.function.startswith("wilson") and len({c.kind for c in votes.values()}) > 1:
+        # A clean numeric fits in a double. Such a call is not inlined, but this pair is rare, and
+        # every migration carries it.
         doubles = (
             fill("CAST(x AS DOUBLE)", x=call("votes", exp.column(n)))
             if c.kind is Kind.NUMERIC
