@@ -131,19 +131,20 @@ class Planner:
 
     def _advise_upgrade(self, old: InstalledRanking, record: Record | None) -> None:
         """A new release of ours must not make `alembic check` fail, so this proposes nothing."""
-        problems = status.of(self.engine, self.session, old).problems
-        if old.ranking and record and record.place and "out of date" in {p.state for p in problems}:
-            command = old.ranking.command().replace(" create ", " migration ", 1)
-            options = shell.join(
-                "--replace", "--for", "alembic", "--out", str(record.place[0].parent)
-            )
-            _log.warning(
-                "An earlier wilsonsql made the ranking %s. For a revision that upgrades it, run "
-                "this with --db: %s %s",
-                old.name,
-                command,
-                options,
-            )
+        if not (old.ranking and record and record.place):
+            return
+        if all(
+            p.state != "out of date" for p in status.of(self.engine, self.session, old).problems
+        ):
+            return
+        folder = str(record.place[0].parent)
+        _log.warning(
+            "An earlier wilsonsql made the ranking %s. For a revision that upgrades it, run "
+            "this with --db: %s %s",
+            old.name,
+            old.ranking.command().replace(" create ", " migration ", 1),
+            shell.join("--replace", "--for", "alembic", "--out", folder),
+        )
 
     def is_in_the_way(self, ranking: Ranking, others: Changes) -> bool:
         """Whether the revision changes or rebuilds something that the ranking is written for."""

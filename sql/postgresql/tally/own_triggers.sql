@@ -1,5 +1,6 @@
 {# The triggers and the policy on the tally's own tables. The cadence comes from a row's place in
-   its page, since a sequence would change the application's lastval(). #}
+   its page, since a sequence would change the application's lastval(). The pattern matches places
+   1, 21, 41 and so on; it is parsed at every vote, and arithmetic on the place takes longer. #}
 CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON backlog INITIALLY DEFERRED FOR EACH ROW
 WHEN (NEW.ctid::text ~ '[,02468]1\)') EXECUTE FUNCTION fold_at_commit();
 {% if priors %}

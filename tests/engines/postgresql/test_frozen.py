@@ -104,19 +104,15 @@ def test_it_upgrades_with_its_scores_grants_and_views(
 
 @pytest.mark.parametrize("kind", ["risk", "tally", "decay"])
 def test_a_superuser_who_upgrades_or_replaces_it_takes_nothing_from_its_owner(
-    db, migrations, role, kind
+    db, migrations, role, psql, kind
 ):
     owner, url = role()
     db.execute(f"GRANT CREATE ON DATABASE {db.info.dbname} TO {owner}")
     db.execute(f"GRANT CREATE ON SCHEMA public TO {owner}")
     for table in ("comments", "posts", "votes"):
         db.execute(f"ALTER TABLE {table} OWNER TO {owner}")
-    db.execute(f"SET ROLE {owner}")
-    for statement in re.split(
-        r"(?m)^-- step: .*\n", (migrations / kind / "best.up.sql").read_text()
-    ):
-        db.execute(statement)
-    db.execute(f"RESET ROLE; REVOKE CREATE ON DATABASE {db.info.dbname} FROM {owner}")
+    psql((migrations / kind / "best.up.sql").read_text(encoding="utf-8"), url)
+    db.execute(f"REVOKE CREATE ON DATABASE {db.info.dbname} FROM {owner}")
     owners = """SELECT proowner::regrole::text FROM pg_proc
                 WHERE oid::regproc::text ~ '^(wilsonsql_|best_)'
                 UNION SELECT relowner::regrole::text FROM pg_class

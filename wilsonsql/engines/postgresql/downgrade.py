@@ -9,7 +9,7 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from wilsonsql.engines.postgresql import indexes, installer, plan, removal, text
+from wilsonsql.engines.postgresql import indexes, installer, removal, summary, text
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.lifecycle.steps import Step
 
@@ -31,7 +31,9 @@ _EDITS = [
 
 
 def in_place(layout: PostgresLayout, original: Sequence[Step]) -> list[Step]:
-    locking = plan.view_locking(layout)
+    locking = summary.view_locking(layout)
+    if layout.ranking.tallied:
+        locking = f"{summary.trigger_locking(layout)} {locking}"
     steps = [
         dataclasses.replace(step, statements=(*map(_edited, step.statements),), locking=locking)
         for step in original
@@ -43,8 +45,7 @@ def in_place(layout: PostgresLayout, original: Sequence[Step]) -> list[Step]:
         "retire_tally", home=layout.tally.home, retired=removal.retired(layout.label)
     )
     return [
-        *(dataclasses.replace(step, locking=plan.trigger_locking(layout)) for step in steps[:1]),
-        *steps[1:],
+        *steps,
         Step("Mark the later tally as left over", (retire,)),
         removal.sweep(layout.label),
         installer.release(whole=False),

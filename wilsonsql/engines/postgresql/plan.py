@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from wilsonsql.declaration.stamp import PREFIX, Stamp, digest
-from wilsonsql.engines.postgresql import indexes, library, objects, removal, text
+from wilsonsql.engines.postgresql import indexes, library, objects, removal, summary, text
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.engines.postgresql.objects import PostgresObject
 from wilsonsql.engines.postgresql.tables import Partition
@@ -178,8 +178,8 @@ class Plan:
             stamp=text.long_literal(self._stamp("column")),
         )
         if "column" in layout.kept:
-            title, locking = f"Rename the column to {spell(column)}", "to rename a column."
-            locking = f"ACCESS EXCLUSIVE on {table}, for a moment, {locking}"
+            title = f"Rename the column to {spell(column)}"
+            locking = f"ACCESS EXCLUSIVE on {table}, for a moment, to rename a column."
             return Step(title, (statement,), locks=table.sql, locking=locking)
         unless = ", unless it has that column already" * (self.replace and self._is_offline)
         alter, name = f"ALTER TABLE {text.relation(table)}", text.quote(column)
@@ -247,20 +247,8 @@ class Plan:
             stamp=text.long_literal(self._stamp()),
         )
         title = f"{'Replace' if self.replace else 'Create'} view {view}"
-        locking = view_locking(layout) * self.replace
+        locking = summary.view_locking(layout) * self.replace
         return Step(title, (statement,), commit_point=True, locks=view.sql, locking=locking)
-
-
-def view_locking(layout: PostgresLayout) -> str:
-    return f"ACCESS EXCLUSIVE on the view {layout.target}, for a moment, to replace it."
-
-
-def trigger_locking(layout: PostgresLayout) -> str:
-    tables = " and ".join(dict.fromkeys(map(str, layout.ranking.tables.values())))
-    return (
-        f"SHARE ROW EXCLUSIVE on {tables} in turn, for a moment, to add any trigger that is "
-        "missing. Reads and writes go on while the rows are counted."
-    )
 
 
 def fill(layout: PostgresLayout, *, only_if_stale: bool) -> Step:
@@ -268,4 +256,5 @@ def fill(layout: PostgresLayout, *, only_if_stale: bool) -> Step:
     statement = f"CALL wilsonsql.repair({layout.tally.home},\n  {options})"
     title = "Put the triggers in place, then count the rows; reads and writes go on"
     busiest = layout.table_name("votes" if layout.ranking.votes else "table")
-    return Step(title, (statement,), False, locks=busiest.sql, locking=trigger_locking(layout))
+    locking = summary.trigger_locking(layout)
+    return Step(title, (statement,), transactional=False, locks=busiest.sql, locking=locking)

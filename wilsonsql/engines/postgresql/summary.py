@@ -12,7 +12,7 @@ def of(layout: PostgresLayout) -> list[str]:
     view = f"Makes the view {ranking.view_name}, which ranks {table} by {score}"
     functions = "the functions that they need, in schema wilsonsql."
     if ranking.tallied:
-        tables = " and ".join(dict.fromkeys(map(str, ranking.tables.values())))
+        tables = _sources(layout)
         top = f"the function {spell(ranking.top_function)}; " * bool(ranking.half_life)
         return [
             f"{view}; {top}a tally in a private schema; triggers on {tables}; and {functions}",
@@ -26,6 +26,21 @@ def of(layout: PostgresLayout) -> list[str]:
         f"{view}; {made}; and {functions}",
         "Rights: nothing runs with the owner's rights. The view reads as its reader.",
     ]
+
+
+def view_locking(layout: PostgresLayout) -> str:
+    return f"ACCESS EXCLUSIVE on the view {layout.target}, for a moment, to replace it."
+
+
+def trigger_locking(layout: PostgresLayout) -> str:
+    return (
+        f"SHARE ROW EXCLUSIVE on {_sources(layout)} in turn, for a moment, to add any trigger that "
+        "is missing. Reads and writes go on while the rows are counted."
+    )
+
+
+def _sources(layout: PostgresLayout) -> str:
+    return " and ".join(dict.fromkeys(map(str, layout.ranking.tables.values())))
 
 
 def backup_note(layout: PostgresLayout) -> str:
