@@ -23,6 +23,7 @@ from wilsonsql.engines.postgresql import (
     verify,
 )
 from wilsonsql.engines.postgresql.change import Change
+from wilsonsql.engines.postgresql.filling import fill
 from wilsonsql.engines.postgresql.layout import PostgresLayout as Layout
 from wilsonsql.engines.postgresql.pages import PostgresPages
 from wilsonsql.engines.postgresql.tables import PostgresTable
@@ -157,16 +158,10 @@ class PostgreSQL(LiveEngine[Layout, Any]):
             privileges.require_owner(session, table.name)
             preflight.require_countable(session, table)
         schema, kept = installed.view.name.schema, {"tally": installed.tally}
-        return [
-            plan.fill(dataclasses.replace(layout, schema=schema, kept=kept), only_if_stale=False)
-        ]
+        return [fill(dataclasses.replace(layout, schema=schema, kept=kept), only_if_stale=False)]
 
     def pages(self, session: Any, layout: Layout) -> PostgresPages:
         return PostgresPages.of(session, layout)
 
     def faults(self, session: Any, layout: Layout, installed: Any) -> Iterable[str]:
-        pages, tally = self.pages(session, layout), installed.tally
-        if layout.ranking.half_life:
-            return verify.top_faults(session, pages)
-        table = f"{tally.name}{'.tally' * (tally.kind == 'schema')}" if tally else None
-        return verify.index_faults(session, pages, table or str(layout.ranking.table_name))
+        return verify.faults(session, self.pages(session, layout), installed.tally)

@@ -12,6 +12,7 @@ from typing import Any
 
 from wilsonsql.declaration.stamp import PREFIX, Stamp, digest
 from wilsonsql.engines.postgresql import indexes, library, objects, removal, summary, text
+from wilsonsql.engines.postgresql.filling import fill
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.engines.postgresql.objects import PostgresObject
 from wilsonsql.engines.postgresql.tables import Partition
@@ -249,12 +250,3 @@ class Plan:
         title = f"{'Replace' if self.replace else 'Create'} view {view}"
         locking = summary.view_locking(layout) * self.replace
         return Step(title, (statement,), commit_point=True, locks=view.sql, locking=locking)
-
-
-def fill(layout: PostgresLayout, *, only_if_stale: bool) -> Step:
-    options = f"{'only_if_stale => true, ' * only_if_stale}timeout => '250ms', patience => '60s'"
-    statement = f"CALL wilsonsql.repair({layout.tally.home},\n  {options})"
-    title = "Put the triggers in place, then count the rows; reads and writes go on"
-    busiest = layout.table_name("votes" if layout.ranking.votes else "table")
-    locking = summary.trigger_locking(layout)
-    return Step(title, (statement,), transactional=False, locks=busiest.sql, locking=locking)

@@ -3,10 +3,20 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from wilsonsql.engines.postgresql.objects import PostgresObject
 from wilsonsql.engines.postgresql.pages import PostgresPages
 
 if TYPE_CHECKING:
     from wilsonsql.engines.postgresql.session import PostgresSession
+
+
+def faults(
+    session: "PostgresSession", pages: PostgresPages, tally: PostgresObject | None
+) -> Iterator[str]:
+    if pages.layout.ranking.half_life:
+        return top_faults(session, pages)
+    table = f"{tally.name}{'.tally' * (tally.kind == 'schema')}" if tally else None
+    return index_faults(session, pages, table or str(pages.layout.ranking.table_name))
 
 
 def top_faults(session: "PostgresSession", pages: PostgresPages) -> Iterator[str]:
