@@ -41,12 +41,14 @@ class Module:
         revises = re.sub(r"\W", "_", head or "")
         return self._file("alembic", revision, head=head, revises=revises, loop=loop)
 
-    def django(self, app_label: str | None) -> dict[str, str]:
+    def django(self, app_label: str | None, depends_on: Sequence[str] = ()) -> dict[str, str]:
+        """Each of `depends_on` is `APP` or `APP.MIGRATION`."""
         label = app_label or self.folder.resolve().parent.name
         head, number = heads.django(self.folder, label)
-        return self._file(
-            "django", f"{number + 1:04}", dependencies=[(label, head)] if head else []
-        )
+        given = (text.partition(".") for text in depends_on)
+        dependencies = [(label, head)] if head else []
+        dependencies += [(app, name or "__latest__") for app, _, name in given]
+        return self._file("django", f"{number + 1:04}", dependencies=dependencies)
 
     def _file(self, tool: str, revision: str, **values: object) -> dict[str, str]:
         text = templates.render_file(
