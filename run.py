@@ -1,6 +1,8 @@
 """Sets up `.venv` beside this file, then runs the demo, tests, linters or benchmarks in it.
 
 python3 run.py demo|test|lint|benchmark [ARGUMENTS]
+
+`test` uses the embedded engines alone. `test --all` fetches and tests the other servers and tools.
 """
 
 import hashlib
@@ -56,9 +58,11 @@ def main() -> None:
     task, *arguments = sys.argv[1:] or [""]
     if task not in TASKS:
         sys.exit(__doc__)
-    set_up("test,benchmark" if task == "benchmark" else task)
-    if task in ("test", "benchmark"):  # MySQL, MariaDB and Trino, where this machine can fetch them
-        run([str(BIN / "python"), "tests/servers.py"])
+    if task == "benchmark" or (task == "test" and "--all" in arguments):
+        set_up("test,test-all" + ",benchmark" * (task == "benchmark"))
+        run([str(BIN / "python"), "tests/servers.py"])  # fetches what this machine can
+    else:
+        set_up(task)
     for program, *words in TASKS[task]:
         run([str(BIN / program), *words, *arguments])
 

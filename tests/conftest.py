@@ -28,6 +28,21 @@ Outcome = namedtuple("Outcome", "status out err")
 _numbers = itertools.count()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="add the tests that are marked needs_all")
+
+
+def pytest_report_header(config):
+    if not config.getoption("all"):
+        return "engines: PostgreSQL, SQLite and DuckDB; --all adds the other servers and tools"
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("all"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("needs_all")])
+        items[:] = [item for item in items if not item.get_closest_marker("needs_all")]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -7,16 +7,21 @@ import servers
 pytest.register_assert_rewrite("cases")
 
 ENGINES = ("postgresql", "sqlite", "mysql", "mariadb", "duckdb", "clickhouse", "spark", "trino")
+#: These run without `--all`.
+EMBEDDED = ("postgresql", "sqlite", "duckdb")
+
+
+def _on(name):
+    # In parallel, each engine's tests go to one worker, so that it is started once.
+    marks = [pytest.mark.xdist_group(name), pytest.mark.needs_all]
+    return pytest.param(name, marks=() if name in EMBEDDED else marks)
 
 
 def pytest_generate_tests(metafunc):
     """A test runs on each engine, or on those that its closest `on` mark names."""
     if "engine" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("on")
-        # In parallel, each engine's tests go to one worker, so that it is started once.
-        group = pytest.mark.xdist_group
-        names = mark.args if mark else ENGINES
-        metafunc.parametrize("engine", [pytest.param(name, marks=group(name)) for name in names])
+        metafunc.parametrize("engine", [_on(name) for name in (mark.args if mark else ENGINES)])
 
 
 @pytest.fixture(scope="session")

@@ -55,7 +55,9 @@ def fetch(name):
 def _home(name):
     if not (HOME / name / "fetched").exists():
         tool = "micromamba" if name in _CONDA else "Debian's apt-get"
-        raise Missing(f"{name} is not in {HOME}; `python3 run.py test` fetches it with {tool}")
+        raise Missing(
+            f"{name} is not in {HOME}; `python3 run.py test --all` fetches it with {tool}"
+        )
     return HOME / name
 
 

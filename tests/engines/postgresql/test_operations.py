@@ -143,6 +143,7 @@ def test_a_generated_column_never_stops_a_published_table(db, comments, dump):
 
 
 @pytest.mark.usefixtures("ranked")
+@pytest.mark.needs_all
 def test_amcheck(db):
     if not fetch(db, "SELECT FROM pg_available_extensions WHERE name = 'amcheck'"):
         pytest.skip("this server has no amcheck; set WILSONSQL_TEST_BIN to one that has")
@@ -156,6 +157,7 @@ def test_amcheck(db):
     assert len(checked) == 12
 
 
+@pytest.mark.needs_all
 def test_through_pgbouncer_in_transaction_mode(db, server, comments, forum, dump):
     program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
     if not program:

@@ -458,6 +458,7 @@ def test_a_column_that_refers_elsewhere_is_not_the_item(db):
 
 
 @pytest.mark.parametrize("path", ["public", "public, extensions"])
+@pytest.mark.needs_all
 def test_citext_from_another_schema(db, other_db, server, url, client, psql, path):
     if not fetch(db, "SELECT FROM pg_available_extensions WHERE name = 'citext'"):
         pytest.skip("this server has no citext; set WILSONSQL_TEST_BIN to one that has")
