@@ -25,6 +25,10 @@ def migration(
         str | None,
         option("For django: the app's label, if not its folder's name.", "LABEL", None, "--app"),
     ] = None,
+    depends_on: Annotated[
+        list[str] | None,
+        option("For django: an app that owns one of the tables. Repeatable.", "APP[.MIGRATION]"),
+    ] = None,
     db: Db = None,
     dialect: Annotated[
         str | None,
@@ -36,7 +40,14 @@ def migration(
     ranking = options.ranking(name, table, fields, how)
     url = options.run_options(how, works_offline=bool(ranking.key))["db"]
     for path in wilsonsql.write_migration(
-        ranking, tool, out, db=url, dialect=dialect, replace=replace, app_label=app_label
+        ranking,
+        tool,
+        out,
+        db=url,
+        dialect=dialect,
+        replace=replace,
+        app_label=app_label,
+        depends_on=depends_on or (),
     ):
         print(path)
     if url is None and dialect is None:

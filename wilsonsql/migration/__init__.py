@@ -1,5 +1,6 @@
 """Writes a ranking as a migration of literal SQL, which runs where wilsonsql is not installed."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def write_migration(
     dialect: str | None = None,
     replace: bool = False,
     app_label: str | None = None,
+    depends_on: Sequence[str] = (),
 ) -> list[Path]:
     """Write the migration for `tool` into the folder `out`, and return the files' paths.
 
@@ -56,7 +58,7 @@ def write_migration(
     if tool != "sql":
         module = python.Module(folder, stem, record, up, down, engine)
         return files.write(
-            folder, module.django(app_label) if tool == "django" else module.alembic()
+            folder, module.django(app_label, depends_on) if tool == "django" else module.alembic()
         )
     stem += f"_{record.number}" * (record.number > 1)
     header = "".join(f"-- {line}\n" for line in record.lines())
