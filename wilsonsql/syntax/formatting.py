@@ -66,25 +66,36 @@ class _Piece:
     inside: list["_Piece"] = field(default_factory=list)
     closer: str = ""
     spare: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.space}{self.word}{''.join(map(str, self.inside))}{self.closer}"
+    #: All of it on one line. Each level of brackets asks for this again, so it is kept.
+    text: str = ""
 
 
 def _nest(tokens: Sequence[tuple[str, str]], spare: int) -> list[_Piece]:
     stack = [_Piece("", "")]
+
+    def close(closer: str) -> None:
+        group = stack.pop()
+        group.closer = closer
+        group.text += _text(group.inside) + closer
+
     for space, word in tokens:
         if word == _CLOSERS.get(stack[-1].word):
-            stack.pop().closer = space + word
+            close(space + word)
             continue
-        stack[-1].inside.append(piece := _Piece(space, word, spare=spare))
+        stack[-1].inside.append(piece := _Piece(space, word, spare=spare, text=space + word))
         if word in _CLOSERS:
             stack.append(piece)
+    while len(stack) > 1:  # these close on a later line
+        close("")
     return stack[0].inside
 
 
+def _text(pieces: Sequence[_Piece]) -> str:
+    return "".join([piece.text for piece in pieces])
+
+
 def _flat(pieces: Sequence[_Piece]) -> str:
-    return "".join(map(str, pieces)).lstrip(" ")
+    return _text(pieces).lstrip(" ")
 
 
 def _split(pieces: Sequence[_Piece], words: Sequence[str]) -> Iterator[Sequence[_Piece]]:
@@ -107,7 +118,10 @@ def _lay_out(pieces: Sequence[_Piece], column: int, margin: int, width: int) -> 
     """The text starts at `column`, on a line that is indented to `margin`."""
     if column + len(flat := _flat(pieces)) <= width:
         return flat
+    present = {piece.word for piece in pieces}
     for words in _BREAKS:
+        if present.isdisjoint(words):
+            continue
         first, *rest = _split(pieces, words)
         if not rest:
             continue
@@ -126,17 +140,17 @@ def _lay_out(pieces: Sequence[_Piece], column: int, margin: int, width: int) -> 
     group, after = pieces[n], pieces[n + 1 :]
     if not group.inside:
         return flat
-    text = _flat([*pieces[:n], _Piece(group.space, group.word)])
+    text = (_text(pieces[:n]) + group.space + group.word).lstrip(" ")
     if group.word == "CASE" or group.inside[0].word == "SELECT":
         text += "\n" + " " * (margin + 2) + _lay_out(group.inside, margin + 2, margin + 2, width)
         text += group.closer and f"\n{' ' * margin}{group.closer.lstrip()}"
     else:
-        tail = 0 if any(piece.inside for piece in after) else len("".join(map(str, after)))
+        tail = 0 if any(piece.inside for piece in after) else len(_text(after))
         room = width - 1 - min(tail, group.spare)
         text += _lay_out(group.inside, column + len(text), margin, room) + group.closer
     if after and any(piece.inside for piece in after):
         return text + after[0].space + _lay_out(after, _end(text, column) + 1, margin, width)
-    return text + "".join(map(str, after))
+    return text + _text(after)
 
 
 def _end(text: str, column: int) -> int:
