@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import subprocess
@@ -41,6 +42,12 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("all"):
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("needs_all")])
         items[:] = [item for item in items if not item.get_closest_marker("needs_all")]
+
+
+def pytest_collection_finish():
+    """As the command line does. Syntax trees would set the collector going all the time."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,3 +1,4 @@
+import os
 from contextlib import ExitStack, closing
 
 import databases
@@ -42,8 +43,11 @@ def started(tmp_path_factory):
 
 
 @pytest.fixture
-def fresh(engine, started):
+def fresh(engine, started, monkeypatch):
     """Makes an empty database."""
+    if engine in ("mysql", "mariadb"):
+        # For each connection PyMySQL reads the system's authorities, which signed nothing here.
+        monkeypatch.setenv("SSL_CERT_FILE", os.devnull)
     with ExitStack() as stack:
 
         def make():
