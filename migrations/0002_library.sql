@@ -63,6 +63,22 @@ RETURN CASE
   WHEN value BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(value::float8, 1e100) ELSE 1
 END;
 
+-- Seconds since 1970, from -1e13, which is also no time, to 1e13.
+CREATE OR REPLACE FUNCTION wilsonsql._seconds(created_at timestamp with time zone)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN LEAST(GREATEST(COALESCE(DATE_PART('epoch', created_at AT TIME ZONE 'UTC'), -1e13), -1e13),
+  1e13);
+
+-- Seconds since 1970, from -1e13, which is also no time, to 1e13.
+CREATE OR REPLACE FUNCTION wilsonsql._seconds(created_at timestamp without time zone)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN LEAST(GREATEST(COALESCE(DATE_PART('epoch', created_at), -1e13), -1e13), 1e13);
+
+-- Seconds since 1970, from -1e13, which is also no time, to 1e13.
+CREATE OR REPLACE FUNCTION wilsonsql._seconds(created_at date)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN LEAST(GREATEST(COALESCE(DATE_PART('epoch', created_at), -1e13), -1e13), 1e13);
+
 -- A sort key that is never NULL, so that a row comparison skips no row.
 CREATE OR REPLACE FUNCTION wilsonsql.tiebreak(value smallint)
 RETURNS smallint LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -122,6 +138,20 @@ RETURN COALESCE(value, '00000000-0000-0000-0000-000000000000');
 CREATE OR REPLACE FUNCTION wilsonsql.tiebreak(value text)
 RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN COALESCE(left(value, 200), '');
+
+-- Net votes, rounded up to one of eight steps in each doubling. A row with no time has none.
+CREATE OR REPLACE FUNCTION wilsonsql._band(up double precision, down double precision,
+  seconds double precision)
+RETURNS double precision LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+DECLARE
+  net double precision := CASE WHEN seconds > -1e13 THEN up - down ELSE 0 END;
+  large double precision := net * 562949953421312;
+BEGIN
+  IF net + large - large < net THEN
+    net := net + abs(net) / 15;
+  END IF;
+  RETURN net + large - large;
+END $$;
 
 -- The Bayesian score by iteration, where a and b are the counts plus the priors.
 CREATE OR REPLACE FUNCTION wilsonsql._bayes_exact(a double precision, b double precision,
@@ -434,6 +464,32 @@ BEGIN
         + (p - p_high) * (q - q_high);
 END
 $$;
+
+-- Among rows with the same net votes, the higher this is, the higher the gravity score.
+CREATE OR REPLACE FUNCTION wilsonsql._recency(up double precision, down double precision,
+  seconds double precision)
+RETURNS double precision LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN seconds > -1e13 THEN sign(up - down) * seconds ELSE 0 END;
+
+-- The least recency at which a row of some band can have a gravity score of bar or more.
+CREATE OR REPLACE FUNCTION wilsonsql._recency_needed(band double precision, bar double precision,
+  gravity double precision, now double precision)
+RETURNS double precision LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+DECLARE
+  hours double precision;
+BEGIN
+  IF (band * sign(bar) > 0) IS NOT TRUE THEN
+    RETURN CASE WHEN sign(band) < sign(bar) THEN 'Infinity' ELSE '-Infinity' END;
+  END IF;
+  -- The age at which the band's score is the bar, with some room for rounding.
+  hours := exp(least(greatest((ln(abs(band)) - ln(abs(bar))) / gravity, 0), 30)
+    + sign(band) * 1e-9)
+    - 2;
+  RETURN CASE
+    WHEN hours < 0 THEN CASE WHEN band > 0 THEN 'Infinity' ELSE '-Infinity' END::double precision
+    ELSE sign(band) * (now - hours * 3600) - 0.01
+  END;
+END $$;
 
 -- ln(Gamma(a)) less Stirling's formula, (a - 1/2) ln(a) - a + ln(2 pi)/2.
 CREATE OR REPLACE FUNCTION wilsonsql._stirling_error(a double precision)
@@ -2272,6 +2328,53 @@ END)
   + (LEAST(GREATEST(COALESCE(DATE_PART('epoch', created_at), -1e13), -1e13), 1e13) - 1134028003)
     / 45000;
 
+-- Net votes over a power of the age in hours, plus two. A row with no time scores 0.
+CREATE OR REPLACE FUNCTION wilsonsql.gravity(up float8, down float8,
+  created_at timestamp with time zone, gravity float8 = 1.8,
+  as_of timestamp with time zone = CURRENT_TIMESTAMP)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+  WHEN wilsonsql._seconds(created_at) > -1e13
+    THEN (CASE WHEN up BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(up, 1e100) ELSE 0 END
+      - CASE
+        WHEN down BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(down, 1e100) ELSE 0
+      END)
+      / POWER(GREATEST(wilsonsql._seconds(as_of) - wilsonsql._seconds(created_at), 0) / 3600 + 2,
+        gravity)
+  ELSE 0
+END;
+
+-- Net votes over a power of the age in hours, plus two. A row with no time scores 0.
+CREATE OR REPLACE FUNCTION wilsonsql.gravity(up float8, down float8,
+  created_at timestamp without time zone, gravity float8 = 1.8,
+  as_of timestamp with time zone = CURRENT_TIMESTAMP)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+  WHEN wilsonsql._seconds(created_at) > -1e13
+    THEN (CASE WHEN up BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(up, 1e100) ELSE 0 END
+      - CASE
+        WHEN down BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(down, 1e100) ELSE 0
+      END)
+      / POWER(GREATEST(wilsonsql._seconds(as_of) - wilsonsql._seconds(created_at), 0) / 3600 + 2,
+        gravity)
+  ELSE 0
+END;
+
+-- Net votes over a power of the age in hours, plus two. A row with no time scores 0.
+CREATE OR REPLACE FUNCTION wilsonsql.gravity(up float8, down float8, created_at date,
+  gravity float8 = 1.8, as_of timestamp with time zone = CURRENT_TIMESTAMP)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+  WHEN wilsonsql._seconds(created_at) > -1e13
+    THEN (CASE WHEN up BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(up, 1e100) ELSE 0 END
+      - CASE
+        WHEN down BETWEEN 1e-100 AND 1.7976931348623157e308 THEN LEAST(down, 1e100) ELSE 0
+      END)
+      / POWER(GREATEST(wilsonsql._seconds(as_of) - wilsonsql._seconds(created_at), 0) / 3600 + 2,
+        gravity)
+  ELSE 0
+END;
+
 -- Many votes, evenly split.
 CREATE OR REPLACE FUNCTION wilsonsql.controversy(up integer, down integer)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -2465,8 +2568,21 @@ BEGIN
       ('hot',
         'wilsonsql: Net votes on a log scale plus age: ten times the votes is worth 12.5 hours.'),
       ('controversy', 'wilsonsql: Many votes, evenly split.'),
+      ('_seconds', 'wilsonsql: Seconds since 1970, from -1e13, which is also no time, to 1e13.'),
+      ('_band',
+        'wilsonsql: Net votes, rounded up to one of eight steps in each doubling. A row with no '
+        'time has none.'),
+      ('_recency',
+        'wilsonsql: Among rows with the same net votes, the higher this is, the higher the '
+        'gravity score.'),
+      ('_recency_needed',
+        'wilsonsql: The least recency at which a row of some band can have a gravity score of '
+        'bar or more.'),
       ('repair', 'wilsonsql procedure: Mends the triggers of a tally, and recounts it.'),
-      ('status', 'wilsonsql: Each ranking, and what the catalog shows to be wrong with it.')
+      ('status', 'wilsonsql: Each ranking, and what the catalog shows to be wrong with it.'),
+      ('gravity',
+        'wilsonsql: Net votes over a power of the age in hours, plus two. A row with no time '
+        'scores 0.')
     ) AS ours (proname, description) USING (proname) WHERE pronamespace = 'wilsonsql'::regnamespace
   LOOP
     EXECUTE format('GRANT EXECUTE ON ROUTINE %1$s TO PUBLIC; COMMENT ON ROUTINE %1$s IS %2$L',

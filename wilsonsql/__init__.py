@@ -10,7 +10,19 @@ if TYPE_CHECKING:
     from wilsonsql.analysis.explaining import Explanation, explain
     from wilsonsql.analysis.fitting import Fit, fit
     from wilsonsql.analysis.ranked import rank, write_ranked
-    from wilsonsql.api import create, drop, install, repair, status, top, uninstall, upgrade, verify
+    from wilsonsql.api import (
+        create,
+        drop,
+        feed,
+        install,
+        repair,
+        status,
+        thread,
+        top,
+        uninstall,
+        upgrade,
+        verify,
+    )
     from wilsonsql.declaration.ranking import Ranking
     from wilsonsql.lifecycle.results import Change, Queries, Status, Verification
     from wilsonsql.lifecycle.steps import Locks
@@ -32,10 +44,12 @@ __all__ = [
     "create",
     "drop",
     "expr",
+    "feed",
     "install",
     "query",
     "repair",
     "status",
+    "thread",
     "top",
     "uninstall",
     "upgrade",

@@ -5,7 +5,7 @@ changes, and `db` may be None; `dialect` then says which engine the script is fo
 `report` receives lines of progress and advice.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from wilsonsql.declaration.ranking import Ranking
@@ -13,6 +13,7 @@ from wilsonsql.engines import registry
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle import commands
 from wilsonsql.lifecycle.engine import Database, Engine
+from wilsonsql.lifecycle.pages import FeedPage, Pages, ThreadPage
 from wilsonsql.lifecycle.results import (
     Change,
     Report,
@@ -22,7 +23,9 @@ from wilsonsql.lifecycle.results import (
     Verification,
     silent,
 )
+from wilsonsql.lifecycle.session import Session
 from wilsonsql.lifecycle.steps import Locks
+from wilsonsql.options import flag
 from wilsonsql.syntax.names import Name
 
 _LOCKS = Locks()
@@ -114,13 +117,47 @@ def top(
     limit: int = 20,
     *,
     within: Sequence[object] = (),
+    by: str | None = None,
     report: Report = silent,
 ) -> Rows:
-    """The best rows. `within` has one value for each of the ranking's `within` columns."""
-    if not 0 <= limit < 2**31:
-        raise UsageError(f"--limit cannot be {limit}.", "Give a number of rows, such as 20.")
-    values = [within] if isinstance(within, str) else within
-    return commands.top(registry.of(db), db, _name(name), limit, values, report)
+    """The best rows. `within` has one value for each of the ranking's `within` columns.
+
+    `by` names one of its `also` scores.
+    """
+    _require_counts(limit=limit)
+    values = _values(within)
+    return _read(db, name, lambda pages, s: pages.by(by).top(s, limit, values, report))
+
+
+def thread(
+    db: Database,
+    name: str,
+    limit: int = 20,
+    *,
+    within: Sequence[object] = (),
+    root: object = None,
+    after: object = None,
+    max_depth: int | None = None,
+) -> Rows:
+    """A page of a tree of replies, in reading order. Each row also has `depth` and `more`."""
+    _require_counts(limit=limit, max_depth=max_depth)
+    page = ThreadPage(limit, _values(within), root, after, max_depth)
+    return _read(db, name, lambda pages, session: pages.thread(session, page))
+
+
+def feed(
+    db: Database,
+    name: str,
+    limit: int = 20,
+    *,
+    parents: Sequence[object],
+    per_parent: int | None = None,
+    after: object = None,
+) -> Rows:
+    """The best rows of many parents. `after` is the key of the last row of the page before."""
+    _require_counts(limit=limit, per_parent=per_parent)
+    page = FeedPage(limit, _values(parents), per_parent, after)
+    return _read(db, name, lambda pages, session: pages.feed(session, page))
 
 
 def status(db: Database) -> Status:
@@ -141,6 +178,22 @@ def verify(
     if repair:
         commands.repair(engine, db, view, RunOptions(False, locks, report))
     return commands.verify(engine, db, view, report)
+
+
+def _read(db: Database, name: str, page: Callable[[Pages, Session], Rows]) -> Rows:
+    return commands.read(registry.of(db), db, _name(name), page)
+
+
+def _require_counts(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and not 0 <= count < 2**31:
+            raise UsageError(
+                f"{flag(name)} cannot be {count}.", "Give a number from 0, such as 20."
+            )
+
+
+def _values(given: Sequence[object]) -> list[object]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def _name(name: str) -> Name:

@@ -10,8 +10,9 @@ from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
 from typing import Any, Literal, get_args
 
-#: The option that names a table: the items, their votes, or the rows that hold their priors.
-Role = Literal["table", "votes", "prior_table"]
+#: The option that names a table: the items, their votes, the rows that lead from a vote to its
+#: item, or those that hold the priors.
+Role = Literal["table", "votes", "via", "prior_table"]
 
 
 class Kind(Enum):
@@ -40,6 +41,7 @@ class Group(Enum):
     VOTE_ROWS = "Votes: one row each"
     SCORE = "Score"
     ROWS = "Rows and order"
+    PAGES = "Pages"
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def _row(
     return dataclasses.field(default=default, metadata={"row": row})
 
 
-_COUNTERS, _VOTES, _SCORE, _ROWS = Group
+_COUNTERS, _VOTES, _SCORE, _ROWS, _PAGES = Group
 _Names = str | Sequence[str]
 
 
@@ -119,7 +121,7 @@ class ScoringOptions:
         Kind.SETTING,
         "NAME",
         "wilson (the default), bayes, mean, stars (the default for star ratings), wilson_upper, "
-        "difference, average, wald, shopify, slices, hot or controversy.",
+        "difference, average, wald, shopify, slices, hot, gravity or controversy.",
     )
     z: float | None = _row(
         _SCORE, Kind.SETTING, "Z", "The normal quantile of the bound; 1.96, or 1.65 for stars."
@@ -144,7 +146,16 @@ class ScoringOptions:
         "For bayes: above 1 is cautious, below 1 favours the new; 5 by default.",
     )
     at: str | None = _row(
-        _SCORE, Kind.TIME, "C", "The row's time, for hot; each vote's time, with --half-life."
+        _SCORE,
+        Kind.TIME,
+        "C",
+        "The row's time, for hot and gravity; each vote's time, with --half-life.",
+    )
+    gravity: float | None = _row(
+        _SCORE,
+        Kind.SETTING,
+        "G",
+        "For gravity: the higher, the sooner a row sinks; 1.8 by default.",
     )
 
 
@@ -187,8 +198,67 @@ class RankingOptions(ScoringOptions):
         "Also store the score in a generated column. Rewrites the table under an exclusive lock.",
         needs_install=True,
     )
-    votes: str | None = _row(_VOTES, Kind.TABLE, "V", "The table of votes.")
+    also: _Names = _row(
+        _PAGES,
+        Kind.SETTING,
+        "S,…",
+        "More scores to sort by, such as hot,controversy. Each is a column with an index.",
+        (),
+        needs_install=True,
+    )
+    reply_to: str | None = _row(
+        _PAGES,
+        Kind.COLUMNS,
+        "C",
+        "The column that holds the key of the row replied to. Gives NAME_thread.",
+        needs_install=True,
+    )
+    feed: bool = _row(
+        _PAGES,
+        Kind.SETTING,
+        "",
+        "Give NAME_feed: the best rows of many values of the --within column.",
+        False,
+        needs_install=True,
+    )
+    votes: str | None = _row(
+        _VOTES, Kind.TABLE, "V", "The table of votes. With counters, each of its rows adds them."
+    )
     item: _Names = _row(_VOTES, Kind.COLUMNS, "C,…", "Its column that holds the item's key.", ())
+    item_key: _Names = _row(
+        _VOTES,
+        Kind.COLUMNS,
+        "C,…",
+        "The items' columns that --item refers to, if not the key. They may repeat.",
+        (),
+        table="table",
+        needs_install=True,
+    )
+    via: str | None = _row(
+        _VOTES,
+        Kind.TABLE,
+        "T",
+        "The table that --item refers to, if not the ranked one: posts, to rank their authors.",
+        needs_install=True,
+    )
+    via_key: _Names = _row(
+        _VOTES,
+        Kind.COLUMNS,
+        "C,…",
+        "That table's column that holds the item's key.",
+        (),
+        table="via",
+        needs_install=True,
+    )
+    via_table_key: _Names = _row(
+        _VOTES,
+        Kind.COLUMNS,
+        "C,…",
+        "That table's columns that --item refers to; by default its primary key.",
+        (),
+        table="via",
+        needs_install=True,
+    )
     up_when: str | None = _row(_VOTES, Kind.CONDITION, "COND", "Which rows are up votes.")
     down_when: str | None = _row(_VOTES, Kind.CONDITION, "COND", "Which rows are down votes.")
     rating: str | None = _row(

@@ -119,6 +119,14 @@ def hot(up: Stored, down: Stored, at: Stored) -> float:
     return math.copysign(math.log10(max(abs(net), 1)), net) + (time - 1134028003) / 45000
 
 
+def gravity(up: Stored, down: Stored, at: Stored, gravity: float = 1.8, *, now: float) -> float:
+    """Both times are in seconds since 1970."""
+    if at is None or at <= -1e13:
+        return 0.0
+    hours = max(now - float(at), 0) / 3600
+    return (float(count(up)) - float(count(down))) / math.pow(hours + 2, gravity)
+
+
 def controversy(up: Stored, down: Stored) -> float:
     u, d = float(count(up)), float(count(down))
     return math.pow(u + d, min(u, d) / max(u, d)) if u and d else 0.0

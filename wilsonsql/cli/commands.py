@@ -16,6 +16,7 @@ from wilsonsql.cli.options import (
     RankingName,
     grouped,
     option,
+    optional,
     parameters,
     switch,
 )
@@ -26,6 +27,11 @@ from wilsonsql.options import OPTIONS, SCORING
 _SCORING = parameters(SCORING)
 _RANKING = parameters(field for field in OPTIONS if field != "table")
 _CONNECTED = {name: each for name, each in CHANGING.items() if name != "dialect"}
+_TREE = {
+    "root": optional(str, "Start from the replies to this row.", "KEY", "Threads"),
+    "after": optional(str, "Start after this row, among its siblings.", "KEY", "Threads"),
+    "max_depth": optional(int, "How many levels of replies to follow.", "N", "Threads"),
+}
 _AllOrOne = Annotated[str | None, typer.Argument(metavar="NAME", help="All, if left out.")]
 
 
@@ -118,19 +124,30 @@ def drop(
     _conclude(change, how, f"{name} is gone.", f"There is no ranking called {name}.")
 
 
+@grouped(tree=_TREE)
 def top(
     name: RankingName,
     limit: Annotated[int, option("How many rows.", "N")] = 20,
     within: Annotated[
         list[str] | None, option("The parent to read; once for each --within column.", "VALUE")
     ] = None,
+    by: Annotated[str | None, option("Order by one of the --also scores.", "SCORE")] = None,
+    thread: Annotated[bool, switch("--thread", "Print a tree of replies.", "Threads")] = False,
     format: FormatOption = Format.TABLE,
     db: Db = None,
+    *,
+    tree: Given,
 ) -> None:
     """Print the best rows."""
     url = options.database(db)
-    rows = wilsonsql.top(url, name, limit, within=within or (), report=output.report)
-    output.rows(rows.columns, rows, format)
+    if not (thread or tree):
+        rows = wilsonsql.top(url, name, limit, within=within or (), by=by, report=output.report)
+        output.rows(rows.columns, rows, format)
+        return
+    if by:
+        raise UsageError("A thread is in the order of the ranking's own score.", "Leave out --by.")
+    rows = wilsonsql.thread(url, name, limit, within=within or (), **tree)
+    output.tree(rows.columns, rows, format)
 
 
 def status(format: FormatOption = Format.TABLE, db: Db = None) -> None:

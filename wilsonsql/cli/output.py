@@ -17,6 +17,8 @@ from wilsonsql import spreadsheets
 Row = Mapping[str, Any]
 
 _NUMBERS = (int, float, Decimal)
+#: Deeper replies are set in no further, or the table would outgrow the terminal.
+_DEEPEST = 20
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -36,6 +38,14 @@ def report(text: str) -> None:
 
 def rows(columns: Sequence[str], data: Sequence[Row], format: Format) -> None:
     {Format.TABLE: _table, Format.CSV: _csv, Format.JSON: _json}[format](columns, data)
+
+
+def tree(columns: Sequence[str], data: Sequence[Row], format: Format) -> None:
+    """A thread. In a table, each row's first cell is set in by its depth."""
+    if format == Format.TABLE:
+        first = columns[0]
+        data = [{**r, first: "  " * min(r["depth"], _DEEPEST) + _text(r[first])} for r in data]
+    rows(columns, data, format)
 
 
 def _printable(text: str) -> str:

@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 
 def queries(queries: Queries, ranking: Ranking) -> None:
-    cursor = "" if ranking.half_life else "the last row's values"
+    cursor = "" if ranking.moves else "the last row's values"
     passed = ", then ".join(filter(None, ["the parent" if ranking.within else "", cursor]))
     print(f"-- The first page\n{queries.first_page};\n")
     print(f"-- The next page{passed and f': pass {passed}'}\n{queries.next_page};")
     if queries.raw:
         print(f"\n-- The same order and index, without the view\n{queries.raw};")
+    for title, query in queries.others.items():
+        print(f"\n-- {title}\n{query};")
 
 
 def advice(ranking: Ranking) -> None:

@@ -9,6 +9,7 @@ from sqlglot import exp
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.tables import Table
 from wilsonsql.options import Role
+from wilsonsql.scores.sources import Source
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.dialects import Dialect
 from wilsonsql.syntax.expressions import column, fill
@@ -68,8 +69,7 @@ class Layout:
     def columns(self) -> list[str]:
         """The view's columns."""
         ranking = self.ranking
-        own = [*ranking.counts_shown, "score", "tiebreak", *["pinned"] * bool(ranking.first)]
-        return [*ranking.identity_columns, *own, *ranking.extra_columns]
+        return [*ranking.identity_columns, *ranking.own_columns, *ranking.extra_columns]
 
     @cached_property
     def own_order(self) -> dict[str, exp.Expr]:
@@ -114,11 +114,19 @@ class Layout:
 
     def shares(self, worth: exp.Expr | None = None) -> dict[str, exp.Expr]:
         """What a vote's row adds to each count, by the count's name. It is worth 1 by default."""
-        assert self.ranking.vote_rows
+        votes = self.ranking.vote_rows
+        assert votes
+        if votes.counters:
+            added = self.row_counts(votes.counters).items()
+            return {name: fill("w * n", w=worth, n=n) if worth else n for name, n in added}
         return {
             name: fill("CASE WHEN c THEN w ELSE 0 END", c=condition, w=worth or fill("1"))
-            for name, condition in self.ranking.vote_rows.conditions.items()
+            for name, condition in votes.conditions.items()
         }
+
+    def row_counts(self, counters: Source) -> dict[str, exp.Expr]:
+        """The counters of one row of the votes' table, cleaned, in a type that can be summed."""
+        raise NotImplementedError
 
     @property
     def now(self) -> str:

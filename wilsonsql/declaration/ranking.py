@@ -1,15 +1,16 @@
 """The ranking: a name, a source of votes, a score and an order."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 from sqlglot import exp
 
 from wilsonsql import options
-from wilsonsql.declaration.votes import Votes
+from wilsonsql.declaration import combinations
+from wilsonsql.declaration.votes import Link, Votes
 from wilsonsql.errors import UsageError
 from wilsonsql.options import Group, RankingOptions, Role, field_of, flag
 from wilsonsql.scores import registry, sources
@@ -18,7 +19,9 @@ from wilsonsql.syntax import dialects, durations, expressions, names, parsing, s
 from wilsonsql.syntax.names import Name
 
 #: The fields that default to the primary key of a table.
-KEYS: dict[str, Role] = {"key": "table", "prior_table_key": "prior_table"}
+KEYS: dict[str, Role] = {"key": "table", "via_table_key": "via", "prior_table_key": "prior_table"}
+#: Some columns of one of a ranking's tables.
+Columns = tuple[Role, Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -32,65 +35,18 @@ class Ranking(Scoring, RankingOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         _ = self.view_name, self.score_column, self.extra_columns
-        self._check_combinations()
+        combinations.check(self)
+        _ = self.sorts
         for role in self.tables:
             for option, node in self.indexed(role):
                 if expressions.changes_by_itself(node):
                     raise expressions.not_immutable(option, dialects.render(node))
 
-    def _check_combinations(self) -> None:
-        if bool(self.prior_table) != bool(self.prior_key) or (
-            self.prior_table and not self.row_arguments.keys() & {"prior_up", "prior_down"}
-        ):
-            raise UsageError(
-                "--prior-table, --prior-key and a prior that reads that table go together.",
-                "For example: --score bayes --prior-table authors --prior-key author_id "
-                "--prior-up good_posts --prior-down bad_posts.",
-            )
-        if self.prior_table_key and len(self.prior_table_key_columns) != len(
-            self.prior_key_columns
-        ):
-            raise UsageError(
-                f"--prior-key does not match that table's key, {','.join(self.prior_table_key)}.",
-                "Give one column of the items for each column of that key, in the same order.",
-            )
-        if self.tallied and self.score_column in [
-            *self.key_columns,
-            *self.within_columns,
-            *self.counts_shown,
-            "tiebreak",
-            "pinned",
-            *self.extra_columns,
-        ]:
-            raise UsageError(
-                f"The view already has a column called {self.column}.",
-                "Give --column another name.",
-            )
-        if self.show_totals and not self.tallied:
-            raise UsageError("--show-totals needs --votes or --prior-table.", "Leave it out.")
-        if self.vote_rows and self.key and len(self.item) != len(self.key_columns):
-            raise UsageError(
-                f"--item {','.join(self.item)} does not match the key {','.join(self.key)}.",
-                "Give one column of the votes for each column of the key, in the same order.",
-            )
-        if self.half_life is None:
-            return
-        if not self.method.decays:
-            takers = ", ".join(s.name for s in registry.SCORES.values() if s.decays)
-            raise UsageError(
-                f"The score {self.method.name} does not take --half-life.",
-                f"Choose a score that does: {takers}.",
-            )
-        if self.column:
-            raise UsageError(
-                "A score that decays changes all the time, so no column can store it.",
-                "Leave out --column, and read the view or its _top function.",
-            )
-        names.column_name(names.spell(self.top_function), "With _top added, the ranking's name")
-
     def _role_of(self, option: str) -> Role:
         """The table that an option's expression reads."""
-        role = "votes" if option == "--at" and self.half_life else options.of(option).table
+        row = options.of(option)
+        is_a_votes = row.group is Group.COUNTERS or (option == "--at" and self.half_life)
+        role = "votes" if is_a_votes else row.table
         return role if role in self.tables else "table"
 
     def parse(self, text: str, option: str) -> exp.Expr:
@@ -113,12 +69,19 @@ class Ranking(Scoring, RankingOptions):
         return Name.parse(self.name, "The ranking's name")
 
     @property
-    def top_function(self) -> str:
-        return f"{self.view_name.name}_top"
+    def moves(self) -> bool:
+        """Whether the score changes with the clock, so that no index holds the view's order."""
+        return self.half_life is not None or self.method.ages
+
+    @property
+    def functions(self) -> dict[str, str]:
+        """Those that give a page, where the engine has functions, by their suffixes."""
+        wanted = {"top": self.moves, "thread": self.reply_to is not None, "feed": self.feed}
+        return {word: f"{self.view_name.name}_{word}" for word in wanted if wanted[word]}
 
     @cached_property
     def tables(self) -> dict[Role, Name]:
-        roles: tuple[Role, ...] = ("table", "votes", "prior_table")
+        roles: tuple[Role, ...] = get_args(Role)
         texts = {role: getattr(self, role) for role in roles}
         return {r: Name.parse(text, flag(r)) for r, text in texts.items() if text is not None}
 
@@ -136,20 +99,50 @@ class Ranking(Scoring, RankingOptions):
         return registry.find("stars") if self.rating and self.score is None else super().method
 
     @cached_property
+    def methods(self) -> list[registry.Score]:
+        also = {method.name: method for method in map(registry.find, self.also)}
+        for name, method in also.items():
+            if method is self.method:
+                raise UsageError(
+                    f"--also {name} is the ranking's own score, which is the column score.",
+                    "Leave it out of --also.",
+                )
+            if method.ages:
+                raise UsageError(
+                    f"--also cannot have {name}: no index can hold a score that ages.",
+                    f"Write --score {name} --also {self.method.name}.",
+                )
+        return [self.method, *also.values()]
+
+    @cached_property
+    def sorts(self) -> dict[str, "Ranking"]:
+        """By the view's column: the ranking as it would be with that score and no other."""
+        if not self.also:
+            return {"score": self}
+        names = ["score", *(method.name for method in self.methods[1:])]
+        return dict(zip(names, map(self._only, self.methods), strict=True))
+
+    def _only(self, method: registry.Score) -> "Ranking":
+        dropped = {p for other in self.methods for p in other.parameters} - set(method.parameters)
+        dropped |= {"confidence"} if "z" in dropped else set()
+        if "prior_up" in dropped:
+            dropped |= {"prior_table", "prior_key", "prior_table_key", "show_totals"}
+        dropped |= {"also", "column", "columns", "reply_to", "feed"}
+        kept = {name: value for name, value in self.options().items() if name not in dropped}
+        kept["score"] = method.name
+        return Ranking(**kept)
+
+    @cached_property
     def vote_rows(self) -> Votes | None:
         if self.votes is None:
             given = self.values_in(Group.VOTE_ROWS)
-            if stray := next((o for o in given if options.of(o).table == "votes"), None):
+            if stray := next((o for o in given if o != "--show-totals"), None):
                 raise UsageError(
                     f"{stray} is for votes that are kept one to a row.",
                     "Name their table with --votes, or leave it out.",
                 )
             return None
-        if stray := next(iter(self.values_in(Group.COUNTERS)), None):
-            raise UsageError(
-                f"{stray} reads a counter, and --votes counts rows.",
-                "Give one or the other. For rows, --up-when and --down-when tell the direction.",
-            )
+        counters = self.values_in(Group.COUNTERS)
         decays = self.half_life is not None
         clauses = (row.flag for row in options.expressions_over("votes") if not row.is_list)
         return Votes(
@@ -158,7 +151,31 @@ class Ranking(Scoring, RankingOptions):
             self.given(*clauses, *["--at"] * decays),
             self.levels,
             durations.seconds(str(self.half_life), "--half-life") if decays else None,
+            sources.choose(counters, self.parse, "stars") if counters else None,
         )
+
+    @cached_property
+    def link(self) -> Link | None:
+        """How a vote reaches its items, unless it holds an item's key."""
+        if self.via:
+            return Link("via", self._column_names("via_table_key"), self.via_key_columns)
+        voted_on = self._column_names("item_key")
+        is_direct = voted_on in ([], self.key_columns)
+        return None if is_direct else Link("table", voted_on, self.key_columns)
+
+    @property
+    def references(self) -> list[tuple[str, Columns, Columns]]:
+        """Each option whose columns refer to a row, with those columns and that row's."""
+        key: Columns = "table", self.key_columns
+        found: list[tuple[str, Columns, Columns]] = []
+        if self.vote_rows:
+            target = (self.link.role, self.link.voted_on) if self.link else key
+            found.append(("--item", ("votes", self.vote_rows.item), target))
+        if self.via:
+            found.append(("--via-key", ("via", self.via_key_columns), key))
+        if self.reply_column:
+            found.append(("--reply-to", ("table", [self.reply_column]), ("table", self.row_key)))
+        return found
 
     @cached_property
     def source(self) -> sources.Source:
@@ -169,6 +186,10 @@ class Ranking(Scoring, RankingOptions):
     @property
     def _row_time(self) -> exp.Expr | None:
         return super()._row_time if self.half_life is None else None
+
+    def arguments_over(self, role: Role) -> dict[str, exp.Expr]:
+        """Those of the `row_arguments` that read one table."""
+        return {n: a for n, a in self.row_arguments.items() if self._role_of(flag(n)) == role}
 
     def _column_names(self, field: str) -> list[str]:
         return list(dict.fromkeys(names.column_name(t, flag(field)) for t in getattr(self, field)))
@@ -183,8 +204,22 @@ class Ranking(Scoring, RankingOptions):
 
     @property
     def identity_columns(self) -> list[str]:
-        """The key, then the parents that are no part of it. The view starts with these."""
-        return list(dict.fromkeys(self.key_columns + self.within_columns))
+        """The key, then the columns that say where a row belongs. The view starts with these."""
+        others = [*self._column_names("item_key"), *filter(None, [self.reply_column])]
+        return list(dict.fromkeys(self.key_columns + self.within_columns + others))
+
+    @property
+    def row_key(self) -> list[str]:
+        """What tells a row from the others of its parent."""
+        return [name for name in self.key_columns if name not in self.within_columns]
+
+    @cached_property
+    def reply_column(self) -> str | None:
+        return None if self.reply_to is None else names.column_name(self.reply_to, "--reply-to")
+
+    @cached_property
+    def via_key_columns(self) -> list[str]:
+        return self._column_names("via_key")
 
     @cached_property
     def prior_key_columns(self) -> list[str]:
@@ -206,23 +241,32 @@ class Ranking(Scoring, RankingOptions):
     @property
     def order(self) -> list[str]:
         """The view's columns that give the order. All descend, so one row comparison pages."""
-        pinned = ["pinned"] if self.first is not None else []
-        return [*pinned, "score", "tiebreak", *self.key_columns]
+        return self.order_by("score")
+
+    def order_by(self, sort: str) -> list[str]:
+        """The same for any of the `sorts`."""
+        return [*["pinned"] * (self.first is not None), sort, "tiebreak", *self.key_columns]
 
     @property
     def counts_shown(self) -> list[str]:
         """The view's columns that tell how many votes a row has."""
         return ["ratings"] if self.method.name == "stars" else ["up", "down"]
 
+    @property
+    def own_columns(self) -> list[str]:
+        """The view's columns that are worked out."""
+        pinned, also = ["pinned"] * bool(self.first), (method.name for method in self.methods[1:])
+        return [*self.counts_shown, "score", "tiebreak", *pinned, *also]
+
     @cached_property
     def extra_columns(self) -> dict[str, exp.Expr]:
         """`--columns` by name, less those that the view shows anyway."""
-        own = [*self.counts_shown, "score", "tiebreak", *(["pinned"] if self.first else [])]
-        shown = {name: expressions.column(name) for name in self.key_columns + self.within_columns}
+        own = self.own_columns + ["depth", "more"] * bool(self.reply_column)
+        shown = {name: expressions.column(name) for name in self.identity_columns}
         if clash := next((name for name in shown if name in own), None):
             raise UsageError(
-                f"The view needs the name {clash} for its own column, so it cannot be a key or "
-                "a --within column.",
+                f"The view needs the name {clash} for its own column, so it cannot be in --key, "
+                "--within, --item-key or --reply-to.",
                 "Rename the table's column, or choose another.",
             )
         extra: dict[str, exp.Expr] = {}
@@ -244,6 +288,9 @@ class Ranking(Scoring, RankingOptions):
     def indexed(self, role: Role = "table") -> list[tuple[str, exp.Expr]]:
         """Every expression over one of the tables that the order depends on, with its option."""
         named = {"--key": self.key_columns, "--within": self.within_columns}
+        for field in ("item_key", "via_key", "via_table_key"):
+            named[flag(field)] = self._column_names(field)
+        named["--reply-to"] = [*filter(None, [self.reply_column])]
         named["--prior-key"] = self.prior_key_columns
         named["--prior-table-key"] = self.prior_table_key_columns
         everything = [

@@ -1,7 +1,7 @@
 """Holds a view's rows, from any engine, against the Python reference, in bounded memory."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -34,16 +34,17 @@ class Item(NamedTuple):
     key: Sequence[object]
     #: The source's inputs, in order; for vote rows, empty. None if there is no source row.
     inputs: Sequence[Stored] | None
-    #: The score's row arguments, in order. A time is in seconds since 1970.
+    #: The score's row arguments, in order. A time is in seconds since 1970. For a score that
+    #: ages, the last is the time now.
     arguments: Sequence[Stored]
-    #: The view's score, then its `counts_shown`. None if the view has no such row.
+    #: The view's `sorts`, then its `counts_shown`. None if the view has no such row.
     shown: tuple[float, ...] | None
     #: The generated column, if there is one.
     stored: float | None = None
     #: Whether the view's copies of the row's other values are right.
     current: bool = True
     #: Groups of like votes: how many, their weight, their age in seconds, then whether they meet
-    #: each of `Votes.conditions`.
+    #: each of `Votes.conditions`, or else the inputs of `Votes.counters`.
     votes: Iterable[Sequence[Any]] = ()
 
 
@@ -68,7 +69,8 @@ class Audit:
 
     def check(self, items: Iterable[Item], report: Report) -> None:
         ranking = self.ranking
-        tolerance = _DECAY_TOLERANCE if ranking.half_life else ranking.method.tolerance
+        tolerance = max(method.tolerance for method in ranking.methods)
+        tolerance, sorts = _DECAY_TOLERANCE if ranking.half_life else tolerance, len(ranking.sorts)
         expect = lru_cache(maxsize=65_536)(
             self._expect
         )  # most rows have small counts, which repeat
@@ -83,9 +85,9 @@ class Audit:
             for note in notes:
                 self._add(note, key)
             if shown != wanted:
-                error = _error(shown[0], wanted[0])
+                error = max(map(_error, shown[:sorts], wanted))
                 self.worst_error = max(self.worst_error, error)
-                if error > tolerance or _counts_differ(shown[1:], wanted[1:], tolerance):
+                if error > tolerance or _counts_differ(shown[sorts:], wanted[sorts:], tolerance):
                     self._add(_WRONG, key)
             if stored is not None and _error(stored, wanted[0]) > tolerance:
                 self._add(_WRONG_COLUMN, key)
@@ -95,15 +97,17 @@ class Audit:
     def _count(self, key: Sequence[object], groups: Iterable[Sequence[Any]]) -> tuple[float, ...]:
         votes = self.ranking.vote_rows
         assert votes
-        sums, uncounted = [0.0] * (votes.levels or 2), False
-        for number, weight, age, *meets in groups:
+        sums, uncounted = [0.0] * len(votes.counts), False
+        for number, weight, age, *facts in groups:
             worth = float(reference.count(weight))
             if votes.half_life:
                 worth = reference.decay(worth, age, votes.half_life)
-            for level, met in enumerate(meets):
-                if met:
-                    sums[level] += number * worth
-            uncounted = uncounted or not any(meets)
+            for level, n in enumerate(
+                votes.counters.reference(*facts) if votes.counters else facts
+            ):
+                if n:
+                    sums[level] += number * worth * float(n)
+            uncounted = uncounted or not (votes.counters or any(facts))
         if uncounted:
             self._add(_UNCOUNTED, key)
         return tuple(sums)
@@ -113,10 +117,9 @@ class Audit:
     ) -> tuple[tuple[float, ...], list[str]]:
         """The score and counts that the view should show, and what is odd about the row."""
         ranking = self.ranking
-        by_row = dict(zip(ranking.row_arguments, row_arguments, strict=True))
-        counts = ranking.source.reference(*inputs)
-        score = ranking.method.reference(*counts, **ranking.arguments | by_row)
-        shown = [float(count) for count in counts]
+        by_row = dict(zip([*ranking.row_arguments, "now"], row_arguments, strict=False))
+        scores = [_score(each, inputs, by_row) for each in ranking.sorts.values()]
+        shown = [float(count) for count in ranking.source.reference(*inputs)]
         values = [float(value or 0) for value in inputs]
         notes = [_NULL] if None in inputs else []
         if not notes and not (all(map(math.isfinite, values)) and ranking.source.in_range(*values)):
@@ -124,7 +127,7 @@ class Audit:
         priors = [value for name, value in by_row.items() if name.startswith("prior")]
         if not all(map(reference.count, priors)):
             notes.append(_NO_PRIOR if None in priors else _BAD_PRIOR)
-        return (score, *([sum(shown)] if len(ranking.counts_shown) == 1 else shown)), notes
+        return (*scores, *([sum(shown)] if len(ranking.counts_shown) == 1 else shown)), notes
 
     def _add(self, what: str, key: Sequence[object]) -> None:
         self._counts[what] = self._counts.get(what, 0) + 1
@@ -138,6 +141,12 @@ class Audit:
             for what, n in self._counts.items()
             if what in kinds
         ]
+
+
+def _score(ranking: Ranking, inputs: Sequence[Stored], by_row: Mapping[str, Stored]) -> float:
+    arguments = {name: by_row.get(name, value) for name, value in ranking.arguments.items()}
+    now = {"now": float(by_row["now"] or 0)} if ranking.method.ages else {}
+    return ranking.method.reference(*ranking.source.reference(*inputs), **arguments, **now)
 
 
 def _error(actual: float, wanted: float) -> float:

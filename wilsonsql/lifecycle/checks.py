@@ -80,7 +80,7 @@ def check_types(session: Session, layout: Layout, *, indexed: bool) -> None:
             )
         for option, node in layout.ranking.expressions(role):
             _check_type(session, layout, table, option, node, indexed and option != "--columns")
-    _check_item(layout)
+    _check_references(layout)
 
 
 def _check_type(
@@ -107,23 +107,22 @@ def _as_typed(node: exp.Expr) -> exp.Expr:
     return exp.var(names.spell(node.name)) if isinstance(node, exp.Column) else node
 
 
-def _check_item(layout: Layout) -> None:
-    ranking = layout.ranking
-    items = ranking.vote_rows.item if ranking.vote_rows else ()
-    for key, item in zip(ranking.key_columns, items, strict=False):
-        pair = layout.tables["table"].column(key), layout.tables["votes"].column(item)
-        if {column.category for column in pair} == {"number", "text"}:
-            raise DatabaseError(
-                f"--item {item} is {pair[1].type}, but the key {key} is {pair[0].type}.",
-                "Name the column that holds the item's key, or give the two one type.",
-            )
+def _check_references(layout: Layout) -> None:
+    for option, (role, names_), (target, keys) in layout.ranking.references:
+        for name, key in zip(names_, keys, strict=False):
+            pair = layout.tables[role].column(name), layout.tables[target].column(key)
+            if {column.category for column in pair} == {"number", "text"}:
+                raise DatabaseError(
+                    f"{option} {name} is {pair[0].type}, but the key {key} is {pair[1].type}.",
+                    "Name the column that holds the item's key, or give the two one type.",
+                )
 
 
 def row_identity(layout: Layout) -> list[str]:
     """The columns that tell the view's rows apart. A key may be unique only within its parent."""
     ranking = layout.ranking
     alone = ranking.votes or layout.tables["table"].is_unique(ranking.key_columns)
-    return ranking.key_columns if alone else ranking.identity_columns
+    return list(dict.fromkeys(ranking.key_columns + ranking.within_columns * (not alone)))
 
 
 def key_fault(session: Session, layout: Layout) -> str | None:

@@ -15,6 +15,7 @@ from wilsonsql.lifecycle import verify as _verify
 from wilsonsql.lifecycle.engine import Database, Engine, LiveEngine
 from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.objects import InstalledRanking
+from wilsonsql.lifecycle.pages import Pages
 from wilsonsql.lifecycle.results import Change, Report, Rows, RunOptions, Status, Verification
 from wilsonsql.lifecycle.session import Session
 from wilsonsql.lifecycle.steps import Script, Step
@@ -128,13 +129,8 @@ def repair(engine: Engine[Any], db: Database, view: Name | None, options: RunOpt
     return _apply(connected, db, options, planners, ["Counts the votes of each tally again."])
 
 
-def top(
-    engine: Engine[Any],
-    db: Database,
-    view: Name,
-    limit: int,
-    within: Sequence[object],
-    report: Report,
+def read(
+    engine: Engine[Any], db: Database, view: Name, page: Callable[[Pages, Session], Rows]
 ) -> Rows:
     connected = live(engine, "top")
     with connected.connect(db, writing=False) as session, session.reading():
@@ -145,7 +141,7 @@ def top(
         ranking = stamp.ranking
         if ranking.view_name != view:
             ranking = ranking.updated({"name": str(view)})
-        return connected.pages(session, engine.layout(ranking)).top(session, limit, within, report)
+        return page(connected.pages(session, engine.layout(ranking)), session)
 
 
 def status(engine: Engine[Any], db: Database) -> Status:

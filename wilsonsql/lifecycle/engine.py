@@ -131,6 +131,12 @@ class Engine(Generic[L]):
             Feature.DECAY: ranking.half_life,
             Feature.PRIOR_TABLE: ranking.prior_table,
             Feature.COLUMN: ranking.column,
+            Feature.ALSO: ranking.also,
+            Feature.GRAVITY: ranking.method.ages,
+            Feature.LINK: ranking.link,
+            Feature.ROW_COUNTS: ranking.vote_rows and ranking.vote_rows.counters,
+            Feature.THREAD: ranking.reply_to,
+            Feature.FEED: ranking.feed,
         }
         for feature, value in wanted.items():
             if value and feature not in self.can:
@@ -177,12 +183,16 @@ class LiveEngine(Engine[L], ABC, Generic[L, S]):
     def meaning(self, layout: L) -> object:
         """Equal for two declarations just if one is another spelling of the other."""
         ranking = layout.ranking
-        settings = ranking.method.name, ranking.score_column, ranking.show_totals, layout.columns
+        settings = ranking.score_column, ranking.show_totals, ranking.feed, layout.columns
         read = [[(o, layout.sql(n)) for o, n in ranking.expressions(r)] for r in ranking.tables]
-        constants = {n: a for n, a in ranking.arguments.items() if n not in ranking.row_arguments}
+        scores = [
+            (each.method.name, {n: a for n, a in each.arguments.items() if isinstance(a, float)})
+            for each in ranking.sorts.values()
+        ]
         votes = ranking.vote_rows and (ranking.vote_rows.levels, ranking.vote_rows.half_life)
-        source = dataclasses.replace(ranking.source, inputs=())
-        return settings, read, constants, votes, source, [t.name for t in layout.tables.values()]
+        counters = ranking.vote_rows and ranking.vote_rows.counters
+        source = dataclasses.replace(counters or ranking.source, inputs=())
+        return settings, read, scores, votes, source, [t.name for t in layout.tables.values()]
 
     def declared(self, session: S, installed: InstalledRanking) -> L:
         """The layout that an installed ranking's objects were generated from."""

@@ -25,6 +25,12 @@ class Feature(Enum):
         "--prior-down read its columns.",
     )
     COLUMN = ("--column", "Leave it out and read the view's score, or store `wilsonsql expr`.")
+    ALSO = ("--also", "Make a ranking for each score.")
+    GRAVITY = ("--score gravity", "Use --score hot.")
+    LINK = ("--via, --item-key", "Join the tables in a view of your own, and give it as --votes.")
+    ROW_COUNTS = ("--votes with counters", "Sum the counters in a view of your own, and rank that.")
+    THREAD = ("--reply-to", "Add the column to --within, and read one level at a time.")
+    FEED = ("--feed", "Leave it out, and number each parent's rows of the view with ROW_NUMBER.")
 
     def __init__(self, title: str, nearest: str) -> None:
         self.title = title

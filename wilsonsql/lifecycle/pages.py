@@ -1,14 +1,15 @@
 """Reading a ranking: its best rows, and the queries that an application should send."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 from wilsonsql.declaration.layout import Layout
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.results import Queries, Report, Rows
 from wilsonsql.lifecycle.session import Session
+from wilsonsql.scores import registry
 from wilsonsql.syntax.names import spell
 
 #: Each sort key, with the parameter that holds the last row's value of it.
@@ -16,12 +17,48 @@ Cursor = Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
+class ThreadPage:
+    """The arguments of `NAME_thread`."""
+
+    limit: int
+    within: Sequence[object] = ()
+    root: object = None
+    after: object = None
+    max_depth: int | None = None
+
+
+@dataclass(frozen=True)
+class FeedPage:
+    """The arguments of `NAME_feed`."""
+
+    limit: int
+    parents: Sequence[object]
+    per_parent: int | None = None
+    after: object = None
+
+
+@dataclass(frozen=True)
 class Pages:
     """An engine's subclass says how its index is best sought."""
 
     layout: Layout
+    #: The score to order by: one of the ranking's `sorts`.
+    sort: str = field(default="score", kw_only=True)
     #: How a printed query writes the parameter with the number {}.
     parameter: ClassVar[str] = ":p{}"
+
+    def by(self, score: str | None) -> Self:
+        """The same pages, in the order of the score with this name."""
+        ranking = self.layout.ranking
+        sorts = {each.method.name: column for column, each in ranking.sorts.items()}
+        if score is None or score.strip().lower() == "score":
+            return replace(self, sort="score")
+        if (name := registry.find(score).name) not in sorts:
+            raise UsageError(
+                f"The ranking {ranking.view_name} has no score {name}.",
+                f"It has {', '.join(sorts)}. `create --replace --also {name}` adds one.",
+            )
+        return replace(self, sort=sorts[name])
 
     def actual(self, columns: Sequence[str]) -> list[str]:
         """The view's own names for these, which need not follow a column that is renamed."""
@@ -37,7 +74,7 @@ class Pages:
 
     @property
     def order(self) -> list[str]:
-        return self.names(self.layout.ranking.order)
+        return self.names(self.layout.ranking.order_by(self.sort))
 
     def equalities(self, columns: Sequence[str]) -> list[str]:
         return [f"{column} = {self.parameter.format(n)}" for n, column in enumerate(columns, 1)]
@@ -74,13 +111,23 @@ class Pages:
         return None
 
     def queries(self) -> Queries:
-        parent = self.equalities(self.parents)
-        if self.layout.ranking.half_life:  # scores move between pages, so they make no cursor
-            return Queries(self.first(parent), self.second(parent), None)
+        ranking, parent = self.layout.ranking, self.equalities(self.parents)
+        others = {f"By {sort}": self.by(sort).first(parent) for sort in list(ranking.sorts)[1:]}
+        others |= self.thread_queries() if ranking.reply_column else {}
+        others |= self.feed_queries() if ranking.feed else {}
+        if ranking.moves:  # scores move between pages, so they make no cursor
+            return Queries(self.first(parent), self.second(parent), None, others)
         cursor = [
             (key, self.parameter.format(n)) for n, key in enumerate(self.order, len(parent) + 1)
         ]
-        return Queries(self.first(parent), self.after(parent, cursor), self.raw())
+        return Queries(self.first(parent), self.after(parent, cursor), self.raw(), others)
+
+    def thread_queries(self) -> dict[str, str]:
+        """For `create` to print, as in `Queries.others`."""
+        raise NotImplementedError
+
+    def feed_queries(self) -> dict[str, str]:
+        raise NotImplementedError
 
     def second(self, parent: Sequence[str]) -> str:
         return f"{self.first(parent)} OFFSET 20"
@@ -88,10 +135,37 @@ class Pages:
     def top(self, session: Session, limit: int, within: Sequence[object], report: Report) -> Rows:
         parents = [spell(name) for name in self.actual(self.layout.ranking.within_columns)]
         refusals.check_parents(self.layout.ranking.view_name, parents, within, report)
-        columns = self.actual(self.layout.columns)
-        rows = Rows(dict(zip(columns, r, strict=False)) for r in self.fetch(session, limit, within))
+        return self._rows(self.fetch(session, limit, within))
+
+    def thread(self, session: Session, page: ThreadPage) -> Rows:
+        ranking = self.layout.ranking
+        if not ranking.reply_column:
+            raise refusals.lacks_option(ranking.view_name, "threads", "--reply-to C")
+        if len(page.within) != len(parents := self.actual(ranking.within_columns)):
+            raise UsageError(
+                f"A thread of {ranking.view_name} has {' and '.join(parents) or 'no parent'}.",
+                "Give --within once for each." if parents else "Leave out --within.",
+            )
+        found = self.fetch_thread(session, page)
+        return self._rows([(*row[:-1], bool(row[-1])) for row in found], "depth", "more")
+
+    def feed(self, session: Session, page: FeedPage) -> Rows:
+        if not self.layout.ranking.feed:
+            raise refusals.lacks_option(self.layout.ranking.view_name, "feed", "--feed")
+        return self._rows(self.fetch_feed(session, page))
+
+    def _rows(self, found: Sequence[Any], *more: str) -> Rows:
+        columns = [*self.actual(self.layout.columns), *more]
+        rows = Rows(dict(zip(columns, row, strict=False)) for row in found)
         rows.columns = columns
         return rows
+
+    def fetch_thread(self, session: Session, page: ThreadPage) -> list[Any]:
+        """In reading order: the view's columns, then `depth` and `more`."""
+        raise NotImplementedError
+
+    def fetch_feed(self, session: Session, page: FeedPage) -> list[Any]:
+        raise NotImplementedError
 
     def fetch(self, session: Session, limit: int, within: Sequence[object]) -> list[Any]:
         """The first page, with a parameter for each of `within`."""

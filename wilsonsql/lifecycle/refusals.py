@@ -53,6 +53,12 @@ def no_view(name: object) -> DatabaseError:
     )
 
 
+def lacks_option(name: object, what: str, option: str) -> UsageError:
+    return UsageError(
+        f"The ranking {name} has no {what}.", f"Create it again with --replace and {option}."
+    )
+
+
 def no_column(option: str, table: object, column: str, known: Iterable[str]) -> DatabaseError:
     guess = nearest(column, known := list(known))
     return DatabaseError(

@@ -1,6 +1,6 @@
 """What the API returns, on any engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -36,6 +36,8 @@ class Queries:
     next_page: str
     #: The same order, from the table itself. None if the table does not hold the counts.
     raw: str | None
+    #: Those that `--also`, `--reply-to` and `--feed` give, each under a line that says what it is.
+    others: Mapping[str, str] = field(default_factory=dict)
 
 
 class Rows(list[dict[str, Any]]):

@@ -13,6 +13,7 @@ from wilsonsql.lifecycle.audit import Audit, Item
 from wilsonsql.lifecycle.pages import Pages
 from wilsonsql.lifecycle.results import Report
 from wilsonsql.lifecycle.session import Session
+from wilsonsql.options import Role
 
 # No engine merges a subquery that has a limit into the join, so each is read once, and then hashed
 # or indexed.
@@ -29,16 +30,17 @@ def audit(session: Session, pages: Pages, report: Report) -> Audit:
 def source_rows(layout: Layout) -> tuple[str, str, dict[str, list[str]]]:
     """A subquery of the ranked rows, the join to their priors, and the columns by their use."""
     ranking, sql = layout.ranking, layout.sql
-    arguments = [
-        sql(layout.epoch(node, "table") if name == "at" else node)
-        for name, node in ranking.row_arguments.items()
-    ]
+
+    def arguments(role: Role) -> list[str]:
+        nodes = ranking.arguments_over(role).items()
+        return [sql(layout.epoch(node, role) if name == "at" else node) for name, node in nodes]
+
     own = {
         "key": [*map(layout.quote, checks.row_identity(layout))],
-        "copy": [*map(layout.quote, ranking.within_columns), *map(sql, layout.own_order.values())],
+        "copy": [*map(layout.quote, _copied(layout)), *map(sql, layout.own_order.values())],
         "input": [] if ranking.votes else [sql(node) for _, node in ranking.source.inputs],
         "parent": [*map(layout.quote, ranking.prior_key_columns)],
-        "argument": [] if ranking.prior_table else arguments,
+        "argument": arguments("table"),
     }
     if ranking.score_column and not ranking.tallied:
         own["stored"] = [layout.quote(ranking.score_column)]
@@ -48,12 +50,16 @@ def source_rows(layout: Layout) -> tuple[str, str, dict[str, list[str]]]:
     if ranking.prior_table:
         priors = {
             "id": [*map(layout.quote, ranking.prior_table_key_columns)],
-            "argument": arguments,
+            "argument": arguments("prior_table"),
         }
         query, theirs = _subquery("p", priors, layout.table("prior_table"))
         join = f" LEFT JOIN {query} ON {_equal(theirs['id'], columns['parent'])}"
-        columns |= theirs
+        columns |= theirs | {"argument": columns["argument"] + theirs["argument"]}
     return source, join, columns
+
+
+def _copied(layout: Layout) -> list[str]:
+    return layout.ranking.identity_columns[len(layout.ranking.key_columns) :]
 
 
 def _subquery(
@@ -70,7 +76,7 @@ def _equal(left: Iterable[str], right: Iterable[str], *, or_null: bool = False) 
 
 
 def _votes(layout: Layout) -> tuple[str, dict[str, list[str]]]:
-    """Groups of like votes: how many, their weight and age, and which conditions they meet."""
+    """Groups of an item's like votes, as `Item.votes` has them."""
     votes = layout.ranking.vote_rows
     assert votes
     weight = votes.clauses.get("--weight")
@@ -78,9 +84,18 @@ def _votes(layout: Layout) -> tuple[str, dict[str, list[str]]]:
         "1" if weight is None else layout.as_number(layout.sql(weight)),
         layout.age if votes.half_life else "0",
         *(layout.sql(truth(condition)) for condition in votes.conditions.values()),
+        *(
+            layout.as_number(layout.sql(n))
+            for _, n in (votes.counters.inputs if votes.counters else ())
+        ),
     ]
     outputs = {"key": [*map(layout.quote, votes.item)], "fact": facts}
     rows, each = _subquery("e", outputs, layout.table("votes") + layout.where(layout.counted), "")
+    if link := layout.ranking.link:
+        ends = {"on": [*map(layout.quote, link.voted_on)], "key": [*map(layout.quote, link.key)]}
+        links, theirs = _subquery("l", ends, layout.table(link.role))
+        rows += f" JOIN {links} ON {_equal(theirs['on'], each['key'])}"
+        each["key"] = theirs["key"]
     grouped = f"{rows} GROUP BY {', '.join(each['key'] + each['fact'])}"
     return _subquery("g", {"key": each["key"], "fact": ["COUNT(*)", *each["fact"]]}, grouped)
 
@@ -92,8 +107,8 @@ def _items(session: Session, pages: Pages) -> Generator[Item, None, None]:
     identity = checks.row_identity(layout)
     outputs = {
         "key": pages.names(identity),
-        "copy": pages.names([*ranking.within_columns, *layout.own_order]),
-        "shown": pages.names(["score", *ranking.counts_shown]),
+        "copy": pages.names([*_copied(layout), *layout.own_order]),
+        "shown": pages.names([*ranking.sorts, *ranking.counts_shown]),
     }
     view, seen = _subquery("v", outputs, layout.view)
     table = layout.tables["table"]
@@ -112,7 +127,7 @@ def _items(session: Session, pages: Pages) -> Generator[Item, None, None]:
         [f"{seen['key'][0]} IS NOT NULL", current or "TRUE", *ours.get("stored", ["NULL"])],
         [*map(layout.as_double, seen["shown"])],
         [*map(layout.as_number, ours["input"])],
-        [*map(layout.as_number, ours["argument"])],
+        [*map(layout.as_number, ours["argument"]), *[layout.now] * ranking.method.ages],
         votes,
     ]
     ends = [0, *itertools.accumulate(map(len, parts))]

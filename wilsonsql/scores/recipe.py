@@ -127,6 +127,8 @@ class Recipe:
         values = {n: Count(exp.column(n), self._kind).as_prior for n in self.arguments if n != "at"}
         if "at" in self.arguments:
             values["seconds"] = exp.column("at")
+        if self.scoring.method.ages:
+            values["now"] = exp.var(self.dialect.now)
         if formulas.uses(self.scoring.method.function, "net"):
             up, down = self._stored.values()
             exact = counts.net if self.dialect.checked_doubles else counts.portable_net

@@ -20,6 +20,8 @@ class Score:
     tolerance: float = 1e-12
     #: Whether it can rank votes that decay.
     decays: bool = False
+    #: Whether it reads the clock. Its reference then takes `now`, in seconds since 1970.
+    ages: bool = False
 
 
 _FLAT = {"prior_up": 1.0, "prior_down": 1.0}
@@ -41,6 +43,7 @@ SCORES = {
         Score("shopify", "shopify", reference.shopify),
         Score("slices", "slices", reference.slices),
         Score("hot", "hot", reference.hot, {"at": None}),
+        Score("gravity", "gravity", reference.gravity, {"at": None, "gravity": 1.8}, ages=True),
         Score("controversy", "controversy", reference.controversy),
     )
 }

@@ -115,18 +115,24 @@ class Scoring(ScoringOptions):
     def _row_time(self) -> exp.Expr | None:
         return self.given("--at").get("--at")
 
+    @property
+    def methods(self) -> list[registry.Score]:
+        """The score, then any others of the same votes."""
+        return [self.method]
+
     @cached_property
-    def arguments(self) -> dict[str, Argument]:
-        """Each of the score's parameters, in order."""
-        given: dict[str, Argument | None] = {
+    def _given_arguments(self) -> dict[str, Argument]:
+        values: dict[str, Argument | None] = {
             "z": self._z(),
             "at": self._row_time,
+            "gravity": self._gravity(),
             "prior_up": self._prior(self.prior_up, "--prior-up"),
             "prior_down": self._prior(self.prior_down, "--prior-down"),
             "risk": None if self.risk is None else _positive(self.risk, "--risk", "5"),
         }
-        for name, value in given.items():
-            if value is not None and name not in self.method.parameters:
+        given = {name: value for name, value in values.items() if value is not None}
+        for name in given:
+            if not any(name in method.parameters for method in self.methods):
                 option = "--confidence" if name == "z" and self.z is None else flag(name)
                 takers = [s.name for s in registry.SCORES.values() if name in s.parameters]
                 raise UsageError(
@@ -134,10 +140,14 @@ class Scoring(ScoringOptions):
                     f"Leave it out, or choose a score that does: {', '.join(takers)}."
                     + " For votes that decay, add --half-life." * (name == "at"),
                 )
-        arguments = {}
+        return given
+
+    @cached_property
+    def arguments(self) -> dict[str, Argument]:
+        """Each of the score's parameters, in order."""
+        arguments, given = {}, self._given_arguments
         for name, default in self.method.parameters.items():
-            value = default if given[name] is None else given[name]
-            if value is None:
+            if (value := given.get(name, default)) is None:
                 raise UsageError(
                     f"The score {self.method.name} needs the time of each row.",
                     f"Name its column, such as {flag(name)} created_at.",
@@ -147,8 +157,8 @@ class Scoring(ScoringOptions):
 
     @property
     def row_arguments(self) -> dict[str, exp.Expr]:
-        """The arguments that differ from row to row."""
-        return {name: a for name, a in self.arguments.items() if isinstance(a, exp.Expr)}
+        """The arguments that differ from row to row, of any of the `methods`."""
+        return {name: a for name, a in self._given_arguments.items() if isinstance(a, exp.Expr)}
 
     def constant(self, name: str) -> float:
         """An argument that can only be a constant, such as `z` or `risk`."""
@@ -172,6 +182,13 @@ class Scoring(ScoringOptions):
                 "1.96 gives 95% confidence.",
             )
         return None if self.z is None else abs(float(self.z))
+
+    def _gravity(self) -> float | None:
+        if self.gravity is not None and not 0.1 <= self.gravity <= 10:
+            raise UsageError(
+                f"--gravity must be from 0.1 to 10, not {self.gravity:g}.", "The default is 1.8."
+            )
+        return None if self.gravity is None else float(self.gravity)
 
     def _prior(self, value: str | float | None, option: str) -> Argument | None:
         if value is None:

@@ -64,6 +64,7 @@ DIALECTS = {
             POSTGRESQL,
             "PostgreSQL",
             SOURCE,
+            now="date_part('epoch', now())",
             skips_nulls=True,
             checked_doubles=True,
             tests_sign_first=True,

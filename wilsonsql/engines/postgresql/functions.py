@@ -99,7 +99,7 @@ def _parameters(score: Score, time: str = "") -> list[str]:
     return [
         f"created_at {time}" if name == "at" else f"{name} {DOUBLE} = {default:g}"
         for name, default in score.parameters.items()
-    ]
+    ] + [f"as_of {_TIMES[0]} = CURRENT_TIMESTAMP"] * score.ages
 
 
 def _score_functions(score: Score) -> Iterator[Function]:
@@ -109,6 +109,8 @@ def _score_functions(score: Score) -> Iterator[Function]:
     pairs = list(_PAIRS)
     if score.name == "bayes":
         pairs.remove((DOUBLE, DOUBLE))  # that one is in sql/postgresql/library/
+    elif score.ages:  # no index holds it, so it can fail no write
+        pairs = [(DOUBLE, DOUBLE)]
     else:  # an integer is quicker to clean, and its difference is exact
         pairs[:0] = [("integer", "integer"), ("bigint", "bigint")]
     for pair, time in itertools.product(pairs, _TIMES if "at" in score.parameters else [""]):
@@ -136,9 +138,13 @@ def _result(score: Score, votes: dict[str, Count], time: str) -> tuple[str, exp.
         )
         return formulas.load(score.function)[0], call(score.function, *doubles, exp.column("z"))
     values: dict[str, exp.Expr] = {"z": _Z}
-    if time:
-        zoned = "created_at AT TIME ZONE 'UTC'" if time == _TIMES[0] else "created_at"
-        values["seconds"] = counts.seconds(fill(zoned))
+    if score.ages:
+        values["seconds"] = call("_seconds", exp.column("created_at"))
+        values["now"] = call("_seconds", exp.column("as_of"))
+        values["net"] = fill("u - d", u=votes["up"].clean, d=votes["down"].clean)
+        values["gravity"] = exp.column("gravity")
+    elif time:
+        values["seconds"] = _seconds(time)
     for prior in score.parameters.keys() & {"prior_up", "prior_down"}:
         # For a constant prior the planner folds all this away.
         values[prior] = fill(
@@ -147,6 +153,11 @@ def _result(score: Score, votes: dict[str, Count], time: str) -> tuple[str, exp.
             "END"
         )
     return formulas.load(score.function)[0], formulas.expand(score.function, votes, values)
+
+
+def _seconds(time: str) -> exp.Expr:
+    zoned = "created_at AT TIME ZONE 'UTC'" if time == _TIMES[0] else "created_at"
+    return counts.seconds(fill(zoned))
 
 
 def _stars_functions(score: Score) -> Iterator[Function]:
@@ -180,6 +191,9 @@ def _helpers() -> Iterator[Function]:
         yield _expression("amount", arguments, DOUBLE, count.signed, description)
         description = "A stored prior as rankings read it: 1 unless it is positive and finite."
         yield _expression("prior", arguments, DOUBLE, count.as_prior, description)
+    description = "Seconds since 1970, from -1e13, which is also no time, to 1e13."
+    for time in _TIMES:
+        yield _expression("_seconds", [f"created_at {time}"], DOUBLE, _seconds(time), description)
     results = {type_: f"COALESCE(value, '{lowest}')" for type_, lowest in _LOWEST.items()}
     # An index entry that is too long would fail the application's write.
     results["text"] = "COALESCE(left(value, 200), '')"

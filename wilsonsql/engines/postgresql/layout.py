@@ -56,10 +56,6 @@ class PostgresLayout(Layout):
     def epoch(self, time: exp.Expr, role: Role) -> exp.Expr:
         return exp.Anonymous(this="date_part", expressions=[fill("'epoch'"), time.copy()])
 
-    @property
-    def now(self) -> str:
-        return "date_part('epoch', now())"
-
     def sort_key(self, tiebreak: exp.Expr) -> exp.Expr:
         return call("tiebreak", tiebreak)
 
@@ -141,7 +137,7 @@ class PostgresLayout(Layout):
         if role in self.kept:
             return self.kept[role].name
         if role == objects.TOP:
-            return Name(self.ranking.top_function, self.target.schema)
+            return Name(self.ranking.functions[role], self.target.schema)
         checksum = self.checksums[role]
         if role == "tally":
             return Name(objects.schema_name(self.label, checksum, self.target.schema or ""))

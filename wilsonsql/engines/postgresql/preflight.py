@@ -69,9 +69,11 @@ def check(
         ours = [part.oid for part in installed.parts]
         if any(
             oid not in ours
-            for (oid,) in session.query("functions_named", ranking.top_function, view.schema)
+            for (oid,) in session.query(
+                "functions_named", ranking.functions.get("top", ""), view.schema
+            )
         ):
-            raise refusals.name_taken(ranking.top_function, "a function")
+            raise refusals.name_taken(ranking.functions.get("top", ""), "a function")
     if ranking.tallied:
         _check_tally(session, layout, options.report)
     elif ranking.score_column:

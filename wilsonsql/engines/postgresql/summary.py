@@ -13,7 +13,7 @@ def of(layout: PostgresLayout) -> list[str]:
     functions = "the functions that they need, in schema wilsonsql."
     if ranking.tallied:
         tables = _sources(layout)
-        top = f"the function {spell(ranking.top_function)}; " * bool(ranking.half_life)
+        top = f"the function {spell(ranking.functions.get('top', ''))}; " * bool(ranking.half_life)
         return [
             f"{view}; {top}a tally in a private schema; triggers on {tables}; and {functions}",
             "Rights: the SECURITY DEFINER functions run as the role that first makes the ranking, "
