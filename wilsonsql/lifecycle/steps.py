@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.errors import UsageError
 
@@ -25,6 +26,8 @@ class Step:
     quiet: bool = False
     #: For a script's header: the lock that it takes on the user's objects, and for how long.
     locking: str = ""
+    #: If it is not `transactional`: what does its work inside a transaction, while others wait.
+    blocking: "Step | None" = None
 
 
 class Script(NamedTuple):
@@ -33,6 +36,8 @@ class Script(NamedTuple):
     steps: list[Step]
     #: For its reviewer: what it makes, and what runs with whose rights.
     summary: list[str]
+    #: The ranking that a migration's steps leave, if any.
+    layout: Layout | None = None
 
     @property
     def header(self) -> list[str]:

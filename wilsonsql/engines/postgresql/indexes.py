@@ -16,17 +16,7 @@ def leaves(name: str, table: Partition) -> dict[Name, Name]:
 def build(name: str, table: Partition, definition: str) -> list[Step]:
     """Steps that can be run again after a failure at any point."""
     steps = [
-        Step(
-            f"Build index {index} on {leaf}; reads and writes go on",
-            (
-                f"CREATE INDEX CONCURRENTLY IF NOT EXISTS {text.quote(index.name)}"
-                f" ON {text.relation(leaf)} {definition}",
-            ),
-            transactional=False,
-            undo=drop(index, leaf),
-            locking=_online(table.name, "built"),
-        )
-        for index, leaf in leaves(name, table).items()
+        _build(index, leaf, table.name, definition) for index, leaf in leaves(name, table).items()
     ]
     if table.kind == "p":
         index = _index(name, table, table)
@@ -38,19 +28,39 @@ def build(name: str, table: Partition, definition: str) -> list[Step]:
     return steps
 
 
+def _build(index: Name, leaf: Name, table: Name, definition: str) -> Step:
+    title = f"Build index {index} on {leaf}"
+    rest = f"IF NOT EXISTS {text.quote(index.name)} ON {text.relation(leaf)} {definition}"
+    return Step(
+        f"{title}; reads and writes go on",
+        (f"CREATE INDEX CONCURRENTLY {rest}",),
+        transactional=False,
+        undo=drop(index, leaf),
+        locking=_online(table, "built"),
+        blocking=Step(title, (f"CREATE INDEX {rest}",), locking=_blocking(table)),
+    )
+
+
 def rebuild(index: Name, table: Name) -> Step:
-    statement = f"REINDEX INDEX CONCURRENTLY {text.relation(index)}"
-    return Step(f"Rebuild index {index}", (statement,), False, locking=_online(table, "built"))
+    title, name = f"Rebuild index {index}", text.relation(index)
+    blocking = Step(title, (f"REINDEX INDEX {name}",), locking=_blocking(table))
+    statement = f"REINDEX INDEX CONCURRENTLY {name}"
+    return Step(title, (statement,), False, locking=_online(table, "built"), blocking=blocking)
 
 
 def drop(index: Name, table: Name, *, is_partitioned: bool = False) -> Step:
-    statement = f"DROP INDEX CONCURRENTLY IF EXISTS {text.relation(index)}"
-    locking = _online(table, "dropped")
+    title, name = f"Drop index {index}", text.relation(index)
+    briefly = text.render("briefly", statements=[f"DROP INDEX IF EXISTS {name}"])
+    locking = f"ACCESS EXCLUSIVE on {table}, for a moment, to drop an index."
+    blocking = Step(title, (briefly,), locks=table.sql, locking=locking)
     if is_partitioned:
-        statement = text.render("briefly", statements=[statement.replace(" CONCURRENTLY", "", 1)])
-        locking = f"ACCESS EXCLUSIVE on {table}, for a moment, to drop an index."
-    title = f"Drop index {index}"
-    return Step(title, (statement,), is_partitioned, locks=table.sql, locking=locking)
+        return blocking
+    statement, locking = f"DROP INDEX CONCURRENTLY IF EXISTS {name}", _online(table, "dropped")
+    return Step(title, (statement,), False, locks=table.sql, locking=locking, blocking=blocking)
+
+
+def _blocking(table: Name) -> str:
+    return f"SHARE on {table}, to build an index. Reads go on, and writes wait."
 
 
 def _online(table: Name, done: str) -> str:
