@@ -1,11 +1,13 @@
-"""Every score in plain Python, in its textbook form.
+"""Every score and every kind of page in plain Python, in its textbook form.
 
 This is the deliberate twin of `sql/`: it shares no arithmetic with it, so that `verify` and the
 tests can hold one against the other.
 """
 
+import heapq
 import math
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -173,3 +175,54 @@ def stars_lower(*levels: Stored, z: float = 1.65) -> float:
 def decay(value: Stored, age: float | None, half_life: float) -> float:
     """Times are in seconds. No age is infinitely old, and an age below 0 is 0."""
     return 0.0 if age is None else float(amount(value)) * 0.5 ** (max(age, 0) / half_life)
+
+
+def thread(
+    rows: Sequence[tuple[Hashable, Hashable]],
+    n: int,
+    root: Hashable = None,
+    after: Hashable = None,
+    max_depth: int | None = None,
+) -> list[tuple[Hashable, int, bool]]:
+    """A page of a tree: each row's key, its depth, and whether it has replies that are left out.
+
+    `rows` are one parent's, best first: each a key, and the key that it replies to.
+    """
+    places = {key: place for place, (key, _) in enumerate(rows)}
+    replies = defaultdict(list)
+    for key, reply_to in rows:
+        if key != root:
+            replies[reply_to].append(key)
+    first = replies[root] if root is None or root in places else []
+    first = first if after is None else first[first.index(after) + 1 :]
+    candidates = [(places[key], 0) for key in first]
+    depths: dict[Hashable, int] = {}
+    while candidates and len(depths) < n:
+        place, depth = heapq.heappop(candidates)
+        depths[key := rows[place][0]] = depth
+        for reply in replies[key] if max_depth is None or depth < max_depth else ():
+            heapq.heappush(candidates, (places[reply], depth + 1))
+    page, unread = [], first[::-1]
+    while unread:
+        if (key := unread.pop()) in depths:
+            page.append((key, depths[key], any(reply not in depths for reply in replies[key])))
+            unread += replies[key][::-1]
+    return page
+
+
+def feed(
+    rows: Sequence[tuple[Hashable, Hashable]],
+    n: int,
+    parents: Iterable[Hashable],
+    per_parent: int | None = None,
+    after: Hashable = None,
+) -> list[Hashable]:
+    """The keys of a page. `rows` are best first: each a key, and its parent."""
+    wanted, seen = set(parents) - {None}, Counter[Hashable]()
+    page, has_begun = [], after is None
+    for key, parent in rows:
+        seen[parent] += 1
+        if has_begun and parent in wanted and (per_parent is None or seen[parent] <= per_parent):
+            page.append(key)
+        has_begun = has_begun or key == after
+    return page[:n]
