@@ -45,9 +45,13 @@ BEGIN
     FROM pg_namespace, aclexplode(nspacl) WHERE nspname = current_schema() AND grantee <> nspowner
       AND (grantee = 0 OR has_table_privilege(grantee, 'tally', 'INSERT, UPDATE')){{ " UNION ALL" if not decays }}
 {% if not decays %}
-    SELECT t.oid, format('ALTER TABLE %I.tally ENABLE ROW LEVEL SECURITY', current_schema())
-    FROM pg_class AS t JOIN pg_class AS items ON items.relrowsecurity AND NOT t.relrowsecurity
+    SELECT t.oid, format('ALTER TABLE %1$I.tally ENABLE ROW LEVEL SECURITY; '
+      'DROP POLICY IF EXISTS readers ON %1$I.tally; CREATE POLICY readers ON %1$I.tally FOR SELECT '
+      'USING (NOT row_security_active(%2$L::regclass) OR %1$I.is_visible(%3$s))',
+      current_schema(), items.oid, {{ literal(keys | commas) }})
+    FROM pg_class AS t JOIN pg_class AS items ON items.relrowsecurity OR t.relrowsecurity
     WHERE t.oid = 'tally'::regclass AND items.oid = (source_tables())[1]
+      AND NOT (t.relrowsecurity AND EXISTS (SELECT FROM pg_policy WHERE polrelid = t.oid))
 {% endif %}
   ) AS fixes (relid, fix) GROUP BY relid LIMIT 1;
 END $$;

@@ -1,4 +1,4 @@
-{# The triggers and the policy on the tally's own tables. The cadence comes from a row's place in
+{# The triggers on the tally's own tables. The cadence comes from a row's place in
    its page, since a sequence would change the application's lastval(). The pattern matches places
    1, 21, 41 and so on; it is parsed at every vote, and arithmetic on the place takes longer. #}
 CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON backlog INITIALLY DEFERRED FOR EACH ROW
@@ -16,7 +16,3 @@ EXECUTE (
     name, event, own, home), '')
   FROM unnest(ARRAY[{{ own_tables | commas("'{0}'") }}]) AS own, (VALUES ('ignore_inserts', 'INSERT'),
     ('ignore_changes', 'UPDATE OR DELETE')) AS t (name, event));
-{% if not decays %}
-CREATE POLICY readers ON tally FOR SELECT
-USING (NOT row_security_active({{ sources[0].oid }}) OR is_visible({{ keys | commas }}));
-{% endif %}

@@ -15,7 +15,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "82fb5e42' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "aae0c038' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -352,9 +352,13 @@ BEGIN
         coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
       FROM pg_namespace, aclexplode(nspacl) WHERE nspname = current_schema() AND grantee <> nspowner
         AND (grantee = 0 OR has_table_privilege(grantee, 'tally', 'INSERT, UPDATE')) UNION ALL
-      SELECT t.oid, format('ALTER TABLE %I.tally ENABLE ROW LEVEL SECURITY', current_schema())
-      FROM pg_class AS t JOIN pg_class AS items ON items.relrowsecurity AND NOT t.relrowsecurity
+      SELECT t.oid, format('ALTER TABLE %1$I.tally ENABLE ROW LEVEL SECURITY; '
+        'DROP POLICY IF EXISTS readers ON %1$I.tally; CREATE POLICY readers ON %1$I.tally FOR SELECT '
+        'USING (NOT row_security_active(%2$L::regclass) OR %1$I.is_visible(%3$s))',
+        current_schema(), items.oid, 'id')
+      FROM pg_class AS t JOIN pg_class AS items ON items.relrowsecurity OR t.relrowsecurity
       WHERE t.oid = 'tally'::regclass AND items.oid = (source_tables())[1]
+        AND NOT (t.relrowsecurity AND EXISTS (SELECT FROM pg_policy WHERE polrelid = t.oid))
     ) AS fixes (relid, fix) GROUP BY relid LIMIT 1;
   END $$;
 
@@ -532,8 +536,6 @@ BEGIN
         name, event, own, home), '')
       FROM unnest(ARRAY['backlog', 'tally']) AS own, (VALUES ('ignore_inserts', 'INSERT'),
         ('ignore_changes', 'UPDATE OR DELETE')) AS t (name, event));
-    CREATE POLICY readers ON tally FOR SELECT
-    USING (NOT row_security_active('comments'::regclass) OR is_visible(id));
     -- Default privileges must not open the schema.
     EXECUTE (
       SELECT coalesce(string_agg(format(
@@ -590,7 +592,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "82fb5e42", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "aae0c038", "options": {"name": '
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
     '"value > 0", "down_when": "value < 0", "key": ["id"]}}',
     pg_get_viewdef('best'::regclass)));

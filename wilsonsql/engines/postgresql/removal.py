@@ -66,4 +66,6 @@ def sweep(
 ) -> Step:
     statement = text.render("sweep", retired=retired(label), commits=commits)
     locking = "ACCESS EXCLUSIVE, for a moment, on each table that loses a trigger, index or column."
-    return Step(f"Drop {what}", (statement,), transactional=False, locks=table, locking=locking)
+    blocking = sweep(label, what, table, commits=False) if commits else None
+    title = f"Drop {what}"
+    return Step(title, (statement,), not commits, locks=table, locking=locking, blocking=blocking)
