@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import venv
+from contextlib import ExitStack
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -58,11 +59,15 @@ def main() -> None:
     task, *arguments = sys.argv[1:] or [""]
     if task not in TASKS:
         sys.exit(__doc__)
-    if task == "benchmark" or (task == "test" and "--all" in arguments):
-        set_up("test,test-all" + ",benchmark" * (task == "benchmark"))
-        run([str(BIN / "python"), "tests/servers.py"])  # fetches what this machine can
-    else:
-        set_up(task)
+    extras, fetchers = task, []
+    if task == "benchmark":
+        extras, fetchers = "test,test-all,benchmark", ["tests/servers.py"]
+    elif task == "test" and "--all" in arguments:
+        extras, fetchers = "test,test-all", ["tests/servers.py", "tests/migration_tools.py"]
+    with ExitStack() as waiting:
+        for script in fetchers:  # each fetches what this machine can, and needs no package
+            waiting.enter_context(subprocess.Popen([sys.executable, script], cwd=ROOT))
+        set_up(extras)
     for program, *words in TASKS[task]:
         run([str(BIN / program), *words, *arguments])
 

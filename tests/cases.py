@@ -39,15 +39,10 @@ def comments(db, n=600):
 
 
 def votes(db, n=900, items=70):
-    draw = random.Random(6)
+    draw, keys = random.Random(6), [None, *range(1, items)]
     rows = [
         (
-            *(
-                k,
-                draw.choice([None, *range(1, items)]),
-                k,
-                draw.choice([1, 1, -1, 0, None, 3, 5, 9]),
-            ),
+            *(k, draw.choice(keys), k, draw.choice([1, 1, -1, 0, None, 3, 5, 9])),
             draw.choice([1.0, 0.1, 2.5, -1.0, None]),
             draw.choice(
                 [None, "2100-01-01 00:00:00", f"20{draw.randrange(10, 24)}-03-04 05:06:07"]

@@ -18,8 +18,9 @@ from support import column, faults, fetch, our_indexes, reads_index
 from wilsonsql.scores.registry import SCORES
 
 RECIPES = ("A forum", "A shop", "A returns monitor")
-#: These have tests of their own, below.
+#: These have tests of their own, below or in `tests/orms`.
 APART = ("docs/recipes.md", "docs/architecture.md", "docs/migrations.md")
+APART += ("docs/orms.md", "docs/supabase.md")
 
 
 @pytest.fixture
