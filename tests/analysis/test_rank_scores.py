@@ -24,11 +24,11 @@ def table(tmp_path):
     return save
 
 
-@pytest.mark.parametrize("name", [name for name in SCORES if name != "stars"])
+@pytest.mark.parametrize("name", [name for name in SCORES if name not in ("stars", "gravity")])
 def test_every_score_agrees_with_the_reference(table, name):
     score = SCORES[name]
     path = table("up,down,t", [(u, d, "2024-01-01 02:00+02") for u in COUNTS for d in COUNTS])
-    options, at = ({"at": "t"}, [1704067200]) if name == "hot" else ({}, [])
+    options, at = ({"at": "t"}, [1704067200]) if "at" in score.parameters else ({}, [])
     rows = wilsonsql.rank(path, up="up", down="down", score=name, **options)
     expected = [score.reference(float(row["up"]), float(row["down"]), *at) for row in rows]
     assert len(rows) == len(COUNTS) ** 2
@@ -49,6 +49,32 @@ def test_every_score_agrees_with_the_reference(table, name):
 def test_every_source(table, options):
     rows = wilsonsql.rank(table("a,b", [(0, 0), (10, 2), (118, 25)]), **options)
     assert [row["score"] for row in rows] == pytest.approx([0.754647868, 0.551963643, 0])
+
+
+@pytest.mark.parametrize("options", [{}, {"gravity": 0.5}])
+def test_gravity_is_as_of_now(table, options):
+    now = round(time.time())
+    rows = itertools.product([0, 7, 10**9], [0, 9], [now - 10**6, now - 10**8, now + 10**6, ""])
+    ranked = wilsonsql.rank(
+        table("u,d,t", rows), up="u", down="d", score="gravity", at="t", **options
+    )
+    expected = [
+        reference.gravity(*(r[c] and float(r[c]) for c in "udt"), now=now, **options)
+        for r in ranked
+    ]
+    assert [row["score"] for row in ranked] == pytest.approx(expected, rel=1e-3)
+    assert expected == sorted(expected, reverse=True)
+
+
+@pytest.mark.parametrize("score", ["hot", "Gravity"])
+def test_with_vote_rows_the_age_is_the_items(table, score):
+    items = table("id,Posted At", [(1, "2020-01-01"), (2, "2999-01-01")])
+    votes = table("post,vote", [(1, 1), (1, 1), (2, 1)], "votes.csv")
+    options = {"score": score, "at": "Posted At", **DIRECTION}
+    assert [row["id"] for row in wilsonsql.rank(items, votes=votes, **options)] == ["2", "1"]
+    for command in (wilsonsql.fit, wilsonsql.compare):
+        with pytest.raises(wilsonsql.UsageError, match=f"{score} reads the item's age"):
+            command(items, votes=votes, **options)
 
 
 def test_stars(table):

@@ -26,7 +26,7 @@ class Dataset:
     origin: Origin
     #: The options, checked as `create` checks them.
     ranking: Ranking
-    #: The time of each vote or, for `hot`, of each item.
+    #: The time of each vote or, for `hot` and `gravity`, of each item.
     at: exp.Expr | None
     #: For `fit`, the columns to group by.
     by: Sequence[str]
@@ -38,6 +38,12 @@ class Dataset:
         if isinstance(source, sources.Stars):
             return dataclasses.replace(source, as_shares=False)
         return source
+
+    @property
+    def counters(self) -> sources.Source | None:
+        """What an item's row, or each row of the votes, holds. None if a row is one vote."""
+        rows = self.ranking.vote_rows
+        return rows.counters if rows else self.source
 
     @property
     def counts(self) -> list[str]:
@@ -64,8 +70,7 @@ class Dataset:
     @property
     def is_mean_rating(self) -> bool:
         """Whether the counts come from a mean rating, and not from a share of up votes."""
-        source = self.source
-        shares = ((0, 1), (0, 100))
+        source, shares = self.counters, ((0, 1), (0, 100))
         return isinstance(source, sources.Rating) and (source.low, source.high) not in shares
 
     @property
@@ -107,6 +112,15 @@ class Dataset:
     def _clean(self, node: exp.Expr) -> str:
         return self._sql(Count(node, Kind.ANY).clean)
 
+    def _counted(self, source: sources.Source) -> dict[str, str]:
+        """Each clean count, over what `Table.inputs` gives."""
+        stored = [exp.column(f"x{n}") for n in range(len(source.inputs))]
+        nodes = source.over(stored).counts(
+            votes=lambda node: Count(node, Kind.ANY).clean,
+            amount=lambda node: Count(node, Kind.ANY).signed,
+        )
+        return {name: self._clean(node) for name, node in nodes.items()}
+
     def _item_rows(self, others: Sequence[str], keyed: bool = True) -> str:
         keys = [f"{sql} AS k{n}" for n, sql in enumerate(self._keys)] if keyed else []
         rows = self.items.rows("--where", self.ranking.clauses.get("--where"))
@@ -115,7 +129,7 @@ class Dataset:
         return self.items.inputs(self.source, rows, [*keys, *others])
 
     def votes(self) -> str:
-        """A query for each counted vote: its item's key, its time `t`, and its counts."""
+        """A query for each counted row of votes: its item's key, its time `t`, and its counts."""
         rows, table = self.ranking.vote_rows, self.origin.tables["votes"]
         assert rows
         values = {
@@ -127,28 +141,32 @@ class Dataset:
         )
         weight = rows.clauses.get("--weight")
         values["weight"] = table.number("--weight", weight) if weight else "1"
-        if rows.levels:
-            values["rating"] = table.level(rows.clauses["--rating"], rows.levels)
+        worth = self._clean(exp.column("weight"))
+        kept = table.rows("--votes-where", rows.clauses.get("--votes-where"))
+        if rows.counters:
+            counts = {name: f"{worth} * {n}" for name, n in self._counted(rows.counters).items()}
+            query = table.inputs(rows.counters, kept, [select_list(values)])
         else:
-            for option in ("--up-when", "--down-when"):
-                values[field_of(option)] = table.condition(option, rows.clauses[option])
-        # The same votes, over the subquery's columns.
-        read = dataclasses.replace(rows, clauses={o: exp.column(field_of(o)) for o in rows.clauses})
-        amount = self._clean(exp.column("weight"))
-        counts = (
-            f"CASE WHEN {self._sql(test)} THEN {amount} ELSE 0 END AS {n}"
-            for n, test in read.conditions.items()
-        )
+            if rows.levels:
+                values["rating"] = table.level(rows.clauses["--rating"], rows.levels)
+            else:
+                for option in ("--up-when", "--down-when"):
+                    values[field_of(option)] = table.condition(option, rows.clauses[option])
+            # The same votes, over the subquery's columns.
+            clauses = {option: exp.column(field_of(option)) for option in rows.clauses}
+            counts = {
+                name: f"CASE WHEN {self._sql(test)} THEN {worth} ELSE 0 END"
+                for name, test in dataclasses.replace(rows, clauses=clauses).conditions.items()
+            }
+            query = f"SELECT {select_list(values)} FROM {kept}"
         return f"""
-            SELECT {", ".join([*self.key_names, "t", *counts])}
-            FROM (SELECT {select_list(values)}
-                  FROM {table.rows("--votes-where", rows.clauses.get("--votes-where"))}) AS vote
+            SELECT {", ".join(self.key_names)}, t, {select_list(counts)} FROM ({query}) AS vote
             WHERE {" AND ".join(f"{name} IS NOT NULL" for name in self.key_names)}"""
 
     @property
     def has_vote_times(self) -> bool:
         """Whether `--at` is the time of each vote."""
-        return bool(self.at and self.ranking.vote_rows and self.ranking.method.name != "hot")
+        return bool(self.at and self.ranking.vote_rows and "at" not in self.ranking.arguments)
 
     def votes_of_items(self) -> str:
         """`votes`, less those whose item is unknown or left out."""
@@ -166,13 +184,8 @@ class Dataset:
         outputs = [f"{sql} AS {name}" for name, sql in others.items()]
         rows = self.ranking.vote_rows
         if not rows:
-            stored = [exp.column(f"x{n}") for n in range(len(self.source.inputs))]
-            nodes = self.source.over(stored).counts(
-                votes=lambda node: Count(node, Kind.ANY).clean,
-                amount=lambda node: Count(node, Kind.ANY).signed,
-            )
-            counts = (f"{self._clean(x)} AS {n}" for n, x in nodes.items())
-            columns = [*(self.key_names if keyed else []), *others, *counts]
+            counts = select_list(self._counted(self.source))
+            columns = [*(self.key_names if keyed else []), *others, counts]
             return f"SELECT {', '.join(columns)} FROM ({self._item_rows(outputs, keyed)}) AS item"
         keys = ", ".join(self.key_names)
         sums = score_sql.sums(self.counts, now, rows.half_life)
@@ -222,5 +235,5 @@ class Dataset:
         if varying := next(iter(self.ranking.row_arguments), None):
             raise UsageError(
                 f"{command} weighs scores of the votes alone, and {flag(varying)} reads the row.",
-                "Give a constant prior, and a score other than hot.",
+                "Give a constant prior, or leave it out.",
             )

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from sqlglot import exp
 
 from wilsonsql.analysis.dataset import Dataset
-from wilsonsql.analysis.options import EXPRESSIONS, OF_A_RANKING, Database, File, Options
+from wilsonsql.analysis.options import EXPRESSIONS, OF_A_RANKING, Database, File, Options, reads_age
 from wilsonsql.analysis.origins import Origin
 from wilsonsql.analysis.origins.files import Files
 from wilsonsql.analysis.origins.files.headers import open_for
@@ -89,7 +89,7 @@ def _declare(
     fields = {"table": tables.get("votes"), **given, **tables}
     by = [names.column_name(text, "--by") for text in items(fields.pop("by", ()), "--by")]
     at = fields.get("at")
-    if "votes" in tables and "half_life" not in fields and fields.get("score") != "hot":
+    if "votes" in tables and "half_life" not in fields and not reads_age(fields.get("score")):
         fields.pop("at", None)  # a ranking has no use for the time, but a backtest does
     ranking = _Uninstalled("analysis", **fields)
     return ranking, None if at is None else parsing.parse(at, "--at"), by

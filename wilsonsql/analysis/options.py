@@ -1,10 +1,11 @@
 """The options that the analysis takes, as selections from the table in `wilsonsql.options`."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from os import PathLike
 from typing import Any, get_args
 
+from wilsonsql.errors import UsageError
 from wilsonsql.options import OPTIONS, SCORING, Group, Kind, Role, expressions_over
 
 #: A path, or `-` for standard input.
@@ -30,3 +31,27 @@ EXPRESSIONS = {row.name: row for role in get_args(Role) for row in expressions_o
 EXPRESSIONS["by"] = dataclasses.replace(OPTIONS["key"], name="by")
 #: Those that give a percentage or a mean, and not a count.
 MEANS = [r.flag for r in OPTIONS.values() if r.group is Group.COUNTERS and r.kind is Kind.NUMBER]
+
+
+def reads_age(score: object) -> bool:
+    """Whether the score of this name takes `--at` as the time of each item."""
+    from wilsonsql.scores import registry  # not before it is needed, so that --help is quick
+
+    return isinstance(score, str) and "at" in registry.find(score).parameters
+
+
+def refuse_age(command: str, score: object, fix: str = "Leave out --score.") -> None:
+    if reads_age(score):
+        raise UsageError(
+            f"{command} weighs scores of the votes alone, and {score} reads the item's age.", fix
+        )
+
+
+def role_of(field: str, given: Options, roles: Collection[str]) -> str:
+    """Which of the tables or files an option's expression reads."""
+    row = EXPRESSIONS[field]
+    is_a_votes = row.group is Group.COUNTERS or (
+        field == "at" and not reads_age(given.get("score"))
+    )
+    role = "votes" if is_a_votes else row.table
+    return role if role in roles else "table"

@@ -29,7 +29,7 @@ from wilsonsql.errors import UsageError
 from wilsonsql.options import Group
 
 _KINDS = "A CSV, TSV, Parquet or JSON file, or - for standard input."
-_RANK_ONLY = (*OF_A_PRIOR_TABLE, *OF_THE_ORDER)
+_RANK_ONLY = (*OF_A_PRIOR_TABLE, *OF_THE_ORDER, "gravity")
 
 _DATA = parameters(field for field in OF_A_RANKING if field not in ("table", *_RANK_ONLY)) | {
     "votes": optional(str, "The table or file of votes.", "V", Group.VOTE_ROWS.value),

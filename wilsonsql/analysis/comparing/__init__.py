@@ -11,7 +11,7 @@ from wilsonsql.analysis.comparing.candidates import Candidate
 from wilsonsql.analysis.comparing.metrics import Metric
 from wilsonsql.analysis.comparing.rank_changes import rank_changes
 from wilsonsql.analysis.load_dataset import load_dataset
-from wilsonsql.analysis.options import Database, File
+from wilsonsql.analysis.options import Database, File, refuse_age
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.results import Report, Rows, silent
 from wilsonsql.scores.scoring import items
@@ -115,6 +115,7 @@ def compare(
     Vote rows with `at` are split by time, at `cutoff` or else after the share `split` of them.
     Other votes are split at random. The score in `options` is the one that the others must beat.
     """
+    refuse_age("compare", options.get("score"))
     lives = items(half_lives, "--half-lives")
     for life in lives:
         durations.seconds(life, "--half-lives")

@@ -8,6 +8,7 @@ from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.comparing.splits import Split
 from wilsonsql.analysis.fitting import likelihood
 from wilsonsql.analysis.fitting.likelihood import Floats
+from wilsonsql.analysis.options import refuse_age
 from wilsonsql.errors import NoPrior, UsageError
 from wilsonsql.scores import registry
 from wilsonsql.syntax import durations
@@ -26,11 +27,8 @@ def choose(
     """The user's own score, then the others, plainest first. And notes on what was left out."""
     data, notes = split.data, []
     methods = [registry.find(name) for name in names or ("stars",) * data.has_stars + _SCORES]
-    if timed := next((method.name for method in methods if "at" in method.parameters), None):
-        raise UsageError(
-            f"compare weighs scores of the votes alone, and {timed} reads the item's age.",
-            "Leave it out of --scores.",
-        )
+    for name in names:
+        refuse_age("compare", name, "Leave it out of --scores.")
     tried = [_prior(text) for text in priors]
     if any("prior_up" in method.parameters for method in methods):
         try:

@@ -8,7 +8,7 @@ from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.dataset import Dataset
 from wilsonsql.analysis.fitting import groups, likelihood, means
 from wilsonsql.analysis.load_dataset import load_dataset
-from wilsonsql.analysis.options import Database, File
+from wilsonsql.analysis.options import Database, File, refuse_age
 from wilsonsql.analysis.origins import PRIOR_COLUMNS
 from wilsonsql.analysis.workspace import named_query
 from wilsonsql.errors import UsageError
@@ -78,6 +78,7 @@ def fit(
         )
     if not 0 <= limit < 2**31:
         raise UsageError(f"--limit cannot be {limit}.", "Give a number of rows, such as 10.")
+    refuse_age("fit", options.get("score"))
     if options.get("half_life") or options.get("at"):
         raise UsageError("fit counts every vote in full.", "Leave out --half-life and --at.")
     with load_dataset(file, db, options, report, by) as data:

@@ -44,6 +44,8 @@ class DataFile:
         self.headers = headers or list(self.types)
         #: SQL for whether a row is read at all.
         self.kept = self.has_content
+        #: The option that leaves out rows of this file.
+        self.filter = "--where"
 
     def find(self, name: str, *, loosely: bool = True) -> str | None:
         """The column with this header."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from wilsonsql.analysis.options import EXPRESSIONS, File
+from wilsonsql.analysis.options import EXPRESSIONS, File, role_of
 from wilsonsql.analysis.origins.files.data_file import DataFile
 from wilsonsql.analysis.origins.files.open_file import open_file
 from wilsonsql.analysis.workspace import Workspace
@@ -27,8 +27,7 @@ def open_for(
         row = EXPRESSIONS.get(field)
         if not row or (row.table == "prior_table" and _is_number(value)):
             continue
-        table = "votes" if field == "at" and given.get("score") != "hot" else row.table
-        if role == (table if table in files else "table"):
+        if role == role_of(field, given, files):
             texts[field] = [value] if isinstance(value, str) else list(value)
     every = [text for values in texts.values() for text in values]
     words = [word for text in every for word in (text, *text.split(","), *_words(text))]

@@ -19,6 +19,7 @@ from wilsonsql.syntax.names import quote, spell
 
 class FileTable(Binder):
     def rows(self, option: str, condition: exp.Expr | None) -> str:
+        self.file.filter = option
         if condition:
             wanted = self.condition(option, condition)
             self.file.kept = f"CASE WHEN {self.file.has_content} THEN {wanted} ELSE false END"
@@ -89,7 +90,12 @@ class FileTable(Binder):
         cases = ""
         for used, wrong, cause, fix in source.limits():
             option, nodes = source.inputs[used[0]][0], [source.inputs[n][1] for n in used]
-            fail = self._fault(option, nodes, wrong.format(*values), (cause, fix))
+            fail = self._fault(
+                option,
+                nodes,
+                wrong.format(*values),
+                (cause, fix.replace("--where", self.file.filter)),
+            )
             cases += f" WHEN {wrong.format(*names)} THEN {fail}"
         checked = [f"CASE{cases} ELSE x0 END AS x0"]
         if isinstance(source, sources.Rating):
