@@ -100,7 +100,7 @@ def test_a_public_list_from_private_votes(project):
             assert value(project, "SELECT count(*) FROM votes") == own
     for sql in (f"TABLE {home(project, 'best_posts')}.tally", "DELETE FROM best_posts"):
         with (
-            pytest.raises(psycopg.Error, match="permission denied|cannot delete"),
+            pytest.raises(psycopg.Error, match=r"permission denied|cannot delete"),
             request(project),
         ):
             project.execute(sql)
@@ -130,7 +130,6 @@ def test_no_kind_of_ranking_draws_an_error_from_the_linter(project):
         assert len(fetch(project, "SELECT * FROM trending_top(5, 1)")) == 0
 
 
-@pytest.mark.xfail(reason="the tally has a policy even while it has no row security")
 def test_nor_does_a_tally_of_items_that_have_no_row_security(project):
     project.execute("CREATE SCHEMA unexposed; CREATE TABLE unexposed.posts (id bigint PRIMARY KEY)")
     wilsonsql.create(project, voted("unexposed.best", table="unexposed.posts"))

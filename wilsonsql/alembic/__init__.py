@@ -4,7 +4,9 @@ It then follows the rankings that were declared with `wilsonsql.sqlalchemy.decla
 objects of every other ranking alone.
 """
 
+import warnings
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +24,28 @@ from wilsonsql.sqlalchemy import declared
 
 
 def _hide_our_objects(context: AutogenContext, _: ops.UpgradeOps) -> PriorityDispatchResult:
-    with _planner(context) as planner:
-        prefixes, columns = planner.objects()
-    # A generated column that a model maps is compared like any other.
-    columns -= {(t.name, column.name) for t in context.sorted_tables for column in t.columns}
+    """The database is asked only about an object that may be ours."""
+    # SQLAlchemy warns of an expression index on SQLite before any filter of names is asked.
+    warnings.filterwarnings("ignore", "Skipped unsupported reflection .* index wilsonsql_")
 
-    def include(name: str | None, kind: str, parents: dict[str, Any]) -> bool:
-        if kind == "column" and (parents["table_name"], name) in columns:
-            return False
-        return kind == "schema" or not (name or "").startswith(prefixes)
+    @cache
+    def ours() -> tuple[tuple[str, ...], set[tuple[str, str]]]:
+        with _planner(context) as planner:
+            return planner.objects()
 
-    context._name_filters.append(include)
+    def include_name(name: str | None, kind: str, parents: Any) -> bool:
+        if kind == "schema" or not (name and name.startswith("wilsonsql_")):
+            return True
+        return not name.startswith(ours()[0])
+
+    def include_object(item: Any, name: Any, kind: str, reflected: bool, model: Any) -> bool:
+        # A generated column that a model maps is compared like any other.
+        if kind != "column" or not reflected or model is not None or item.computed is None:
+            return True
+        return (item.table.name, name) not in ours()[1]
+
+    context._name_filters.append(include_name)
+    context._object_filters.append(include_object)
     return PriorityDispatchResult.CONTINUE
 
 
@@ -44,6 +57,8 @@ def _compare(context: AutogenContext, upgrade: ops.UpgradeOps) -> PriorityDispat
     records = history.latest(*{Path(revision.path).parent for revision in revisions})
     # Only a ranking that a declaration made is dropped when it is no longer declared.
     ours = [name for name, record in records.items() if record.declared and record.stamp.ranking]
+    if not (wanted or ours):
+        return PriorityDispatchResult.CONTINUE
     others = [
         op
         for change in upgrade.ops

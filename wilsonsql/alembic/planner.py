@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,10 +10,10 @@ import sqlalchemy as sa
 from alembic.autogenerate.api import AutogenContext
 from alembic.operations import ops
 
+from wilsonsql.alembic import sessions
 from wilsonsql.alembic.operation import RankingOp
 from wilsonsql.declaration.ranking import KEYS, Ranking
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines import registry
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle import checks, commands, planning, status
 from wilsonsql.lifecycle.objects import InstalledRanking
@@ -32,21 +31,9 @@ _log = logging.getLogger("alembic.wilsonsql")
 
 @contextmanager
 def planner(context: AutogenContext) -> Iterator["Planner"]:
-    # SQLAlchemy warns of an expression index on SQLite before any filter of names is asked.
-    warnings.filterwarnings("ignore", "Skipped unsupported reflection .* index wilsonsql_")
-    connection = context.connection
-    assert connection
-    db: Any = connection.connection.driver_connection
-    try:
-        engine = registry.of(db)
-    except UsageError:  # a driver that is not ours
-        db = connection.engine.url.render_as_string(hide_password=False)
-        engine = registry.of(db)
-    connected = commands.live(engine, "autogenerate")
-    with connected.connect(db, writing=False) as session:
-        if isinstance(db, str):
-            session.imitate(lambda sql: connection.exec_driver_sql(sql).scalar_one())
-        yield Planner(context, connected, session)
+    assert context.connection
+    with sessions.borrow(context.connection) as session:
+        yield Planner(context, sessions.engine_of(context.connection), session)
 
 
 @dataclasses.dataclass(frozen=True)

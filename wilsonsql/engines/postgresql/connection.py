@@ -20,8 +20,10 @@ _ADVICE: dict[type[psycopg.Error], str] = {
     errors.InsufficientPrivilege: "Connect as a role that has this privilege, or have it granted.",
     errors.ReadOnlySqlTransaction: "Connect to the primary server, in a session that may write.",
     errors.QueryCanceled: (
-        "Run the command again. If statement_timeout ended it, lift that first: "
-        "PGOPTIONS='-c statement_timeout=0'."
+        "Run the command again. If statement_timeout ended it, lift that first. Straight to the "
+        "server: PGOPTIONS='-c statement_timeout=0'.\nA pooler such as PgBouncer refuses that. "
+        "There, run ALTER ROLE CURRENT_USER SET statement_timeout = 0, and have the pooler open "
+        "new connections (RECONNECT, in PgBouncer's console). Afterwards, set it back."
     ),
     errors.LockNotAvailable: "Another session holds a lock. Run the command again when it is done.",
     errors.DeadlockDetected: "Run the command again.",
@@ -108,12 +110,7 @@ def in_autocommit(db: str | psycopg.Connection[Any]) -> Iterator[psycopg.Connect
         raise UsageError("The connection is closed.", "Pass an open connection, or a URL.")
     switch = not connection.autocommit and not Connection(connection).in_transaction
     try:
-        if connection.info.server_version < OLDEST_SERVER * 10_000:
-            raise DatabaseError(
-                f"This server is PostgreSQL {connection.info.server_version // 10_000}; "
-                f"wilsonsql needs {OLDEST_SERVER} or later.",
-                "Upgrade it, or use `wilsonsql query`, which installs nothing.",
-            )
+        require_supported(connection.info.server_version)
         if switch:
             connection.autocommit = True
         yield connection
@@ -124,6 +121,15 @@ def in_autocommit(db: str | psycopg.Connection[Any]) -> Iterator[psycopg.Connect
             connection.close()
         elif switch and not Connection(connection).in_transaction:
             connection.autocommit = False
+
+
+def require_supported(version: int) -> None:
+    if version < OLDEST_SERVER * 10_000:
+        raise DatabaseError(
+            f"This server is PostgreSQL {version // 10_000}; "
+            f"wilsonsql needs {OLDEST_SERVER} or later.",
+            "Upgrade it, or use `wilsonsql query`, which installs nothing.",
+        )
 
 
 def explain(error: psycopg.Error, connection: psycopg.Connection[Any]) -> DatabaseError:
