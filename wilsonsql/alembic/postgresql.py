@@ -109,7 +109,7 @@ class _Borrowed(PostgresSession):
         # A driver that prepares its statements takes only one at a time.
         return self._send(f"DO {_literal(f'BEGIN EXECUTE {_literal(text)}; END')}")
 
-    def rows(self, text: str, *parameters: object) -> list[Any]:  # type: ignore[override]
+    def rows(self, text: str, *parameters: object) -> list[Any]:
         columns, rows = self.execute(text, *parameters)
         row: Any = namedtuple("row", [column.name for column in columns], rename=True)  # type: ignore[misc]
         return [row(*values) for values in rows]
