@@ -1,16 +1,26 @@
-"""Rankings beside SQLAlchemy models: declaring them, and ordering by their index."""
+"""Rankings beside SQLAlchemy models: declaring them, and reading them."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.orm import InstanceState
 from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.sql.visitors import InternalTraversal
 
-from wilsonsql import orm
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines.postgresql import ordering
+from wilsonsql.errors import UsageError
+from wilsonsql.orm import sources
+from wilsonsql.orm.models import Model, filled, require_postgresql
+from wilsonsql.orm.pages import Page, Reader
+from wilsonsql.syntax import dialects
+from wilsonsql.syntax.names import Name
 
+_TYPES: dict[type | None, Any] = {float: sa.Double, int: sa.Integer, bool: sa.Boolean, None: None}
 _DECLARED = "wilsonsql.rankings"
 
 
@@ -24,44 +34,148 @@ def declared(metadata: sa.MetaData) -> dict[str, Ranking]:
     return dict(metadata.info.get(_DECLARED, {}))
 
 
-def ranked(ranking: Ranking, model: Any, *within: object) -> sa.Select[Any]:
-    """The rows that the ranking lists, best first, each with its score.
+def ranked(
+    ranking: Ranking,
+    model: Any,
+    *within: object,
+    by: str | None = None,
+    after: object = None,
+    counts: bool = False,
+) -> sa.Select[Any]:
+    """The rows that the ranking lists, best first, each with its `score`.
 
     `model` is a mapped class, a table or an alias of either. `within` has a value for each of the
-    ranking's `within` columns, or for none.
+    ranking's `within` columns, or for none. `by` names one of its `also` scores. `after` is the
+    last object of the page before, or its key. `counts` adds `up` and `down`, or for stars
+    `ratings`.
     """
-    ranking, parents = _keyed(ranking, model), orm.parents(ranking, within)
-    own = orm.pick(_columns(model), [*ranking.key_columns, *parents])
-    types: dict[str, Any] = dict.fromkeys(ranking.order) | {c.name: c.type for c in own}
-    types["score"] = sa.Double()
-    shown: list[sa.ColumnClause[Any]] = [sa.column(name, types[name]) for name in types]
-    view = sa.table(ranking.view_name.name, *shown, schema=ranking.view_name.schema)
-    keys = own[: len(ranking.key_columns)]
-    return (
-        sa.select(model, view.c["score"])
-        .join_from(model, view, sa.and_(*(key == view.c[key.name] for key in keys)))
-        .where(*(view.c[name] == value for name, value in parents.items()))
-        .order_by(*(view.c[name].desc() for name in ranking.order))
-    )
+    return _join(model, Reader(ranking, _Model.of(model), counts).ranked(within, by, after))
+
+
+def top(
+    ranking: Ranking, model: Any, n: int, *within: object, counts: bool = False
+) -> sa.Select[Any]:
+    """The ranking's first n rows, by `NAME_top` if there is one."""
+    return _join(model, Reader(ranking, _Model.of(model), counts).top(n, within))
+
+
+def thread(
+    ranking: Ranking,
+    model: Any,
+    n: int,
+    *within: object,
+    root: object = None,
+    after: object = None,
+    max_depth: int | None = None,
+    counts: bool = False,
+) -> sa.Select[Any]:
+    """A page of a tree in reading order, each row with its `score`, `depth` and `more`."""
+    reader = Reader(ranking, _Model.of(model), counts)
+    return _join(model, reader.thread(n, within, root, after, max_depth))
+
+
+def feed(
+    ranking: Ranking,
+    model: Any,
+    n: int,
+    parents: Iterable[object],
+    *,
+    per_parent: int | None = None,
+    after: object = None,
+    counts: bool = False,
+) -> sa.Select[Any]:
+    """The best n rows of several parents, with at most `per_parent` from each."""
+    reader = Reader(ranking, _Model.of(model), counts)
+    return _join(model, reader.feed(n, parents, per_parent, after))
 
 
 def score(ranking: Ranking, model: Any) -> sa.ColumnElement[float]:
     """On PostgreSQL, the score of a row of `model`."""
-    return _Filled(ordering.order(ranking)["score"], model, sa.Double())
+    own = _Model.of(model)
+    return _Filled(ordering.order(own.match(ranking))["score"], own, sa.Double())
 
 
 def order_by(ranking: Ranking, model: Any) -> list[sa.UnaryExpression[Any]]:
     """On PostgreSQL, the whole order, for `select(model).order_by(*order_by(ranking, model))`."""
-    order = ordering.order(_keyed(ranking, model))
-    return [_Filled(pieces, model, sa.types.NullType()).desc() for pieces in order.values()]
+    own = _Model.of(model)
+    order = ordering.order(own.match(ranking))
+    return [_Filled(pieces, own, sa.types.NullType()).desc() for pieces in order.values()]
 
 
-def _keyed(ranking: Ranking, model: Any) -> Ranking:
-    return orm.keyed(ranking, (column.name for column in sa.inspect(model).selectable.primary_key))
+@dataclass(frozen=True)
+class _Model(Model[Any]):
+    @classmethod
+    def of(cls, model: Any) -> "_Model":
+        rows = getattr(sa.inspect(model, raiseerr=False), "selectable", None)
+        if not isinstance(rows, sa.FromClause):
+            raise UsageError(
+                f"This takes a mapped class, a table or an alias, not {type(model).__name__}.",
+                "Pass that, and add your conditions to the result with .where().",
+            )
+        bases = (getattr(base, "table", None) for own in rows.c for base in own.base_columns)
+        tables = {Name(t.name, t.schema): None for t in bases if isinstance(t, sa.TableClause)}
+        columns = {column.name: column for column in rows.c}
+        return cls([*tables], columns, [column.name for column in rows.primary_key])
+
+    def read(self, instance: object, columns: Sequence[Any]) -> list[object] | None:
+        state = sa.inspect(instance, raiseerr=False)
+        if not isinstance(state, InstanceState):
+            return None
+        attributes = {own: key for key, own in state.mapper.columns.items()}
+        keys = [next(filter(None, map(attributes.get, c.base_columns)), None) for c in columns]
+        return [key and getattr(instance, key) for key in keys]
 
 
-def _columns(model: Any) -> dict[str, sa.ColumnClause[Any]]:
-    return {column.name: column for column in sa.inspect(model).selectable.columns}
+def _join(model: Any, page: Page[Any]) -> sa.Select[Any]:
+    typed = {own.name: own.type for own in [*page.keys, *(own for own, _ in page.filters)]}
+    types = dict.fromkeys(page.order) | typed | {s.column: _TYPES[s.type] for s in page.shown}
+    source = _Source(page.source, *(_value(*each) for each in page.values))
+    rows = source.table_valued(*(sa.column(name, type_) for name, type_ in types.items()))
+    tests = (
+        rows.c[own.name] == (None if value is None else _value(own, value))
+        for own, value in page.filters
+    )
+    return (
+        sa.select(model, *(rows.c[each.column].label(each.label) for each in page.shown))
+        .join_from(model, rows, sa.and_(*(key == rows.c[key.name] for key in page.keys)))
+        .where(*tests)
+        .order_by(*(rows.c[name].desc() if page.descends else rows.c[name] for name in page.order))
+    )
+
+
+def _value(column: Any, value: object) -> Any:
+    """It may be an expression, such as a `bindparam`."""
+    return sa.type_coerce(value, column.type)
+
+
+def _dialect(compiler: SQLCompiler) -> str:
+    if getattr(compiler.dialect, "is_mariadb", False):
+        return "mariadb"
+    # `str(query)` compiles for no database.
+    return dialects.POSTGRESQL if compiler.dialect.name == "default" else compiler.dialect.name
+
+
+class _Source(FunctionElement[Any]):
+    """To SQLAlchemy, a function that gives rows."""
+
+    name = "ranking"
+    inherit_cache = True
+    _traverse_internals = [  # noqa: RUF012
+        *FunctionElement._traverse_internals,
+        ("source", InternalTraversal.dp_plain_obj),
+    ]
+
+    def __init__(self, source: sources.Source, *values: Any) -> None:
+        super().__init__(*values)
+        self.source = source
+
+
+@compiles(_Source)
+def _compile_source(element: _Source, compiler: SQLCompiler, **options: Any) -> str:
+    texts, numbers = sources.written(element.source, _dialect(compiler))
+    values = element.clauses.clauses
+    references = [compiler.process(values[number], **options) for number in numbers]
+    return filled(map(compiler.post_process_text, texts), references)
 
 
 class _Filled(sa.ColumnElement[Any]):
@@ -72,10 +186,10 @@ class _Filled(sa.ColumnElement[Any]):
     ]
 
     def __init__(
-        self, pieces: ordering.Pieces, model: Any, type_: sa.types.TypeEngine[Any]
+        self, pieces: ordering.Pieces, model: _Model, type_: sa.types.TypeEngine[Any]
     ) -> None:
         self.texts = pieces[::2]
-        self.references = orm.pick(_columns(model), pieces[1::2])
+        self.references = model.pick(pieces[1::2])
         self.type = type_
 
     @property
@@ -85,10 +199,8 @@ class _Filled(sa.ColumnElement[Any]):
 
 @compiles(_Filled)
 def _compile(element: _Filled, compiler: SQLCompiler, **options: Any) -> str:
+    require_postgresql(_dialect(compiler))
     options["within_columns_clause"] = False
     options.pop("add_to_result_map", None)
     references = [compiler.process(column, **options) for column in element.references]
-    texts = map(compiler.post_process_text, element.texts)
-    # `str(query)` compiles for no database.
-    dialect = "postgresql" if compiler.dialect.name == "default" else compiler.dialect.name
-    return orm.filled(texts, references, dialect)
+    return f"({filled(map(compiler.post_process_text, element.texts), references)})"

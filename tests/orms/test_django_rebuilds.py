@@ -28,7 +28,9 @@ def sound():
     return [(result.name, result.faults) for result in results] == [("liked", []), ("rated", [])]
 
 def order():
-    return [product.id for product in ranked(RATED, state.apps.get_model("shop.Product").objects.all())]
+    products = state.apps.get_model("shop.Product").objects.all()
+    rated = RATED.updated({"table": products.model._meta.db_table})
+    return [product.id for product in ranked(rated, products)]
 
 def key():
     return "id", models.AutoField(primary_key=True)

@@ -143,7 +143,7 @@ def test_sqlalchemy_orders_by_the_index(db, url, comments):
             )
             assert [(comment.id, score) for comment, score in rows] == fetch(db, ODD_ORDER)
     with pytest.raises(UsageError, match="view"):
-        adapter.score(voted(), Comment)
+        adapter.score(voted(table="comments"), Comment)
     with pytest.raises(UsageError, match="Use ranked"):
         adapter.score(RANKING, Comment).compile(dialect=sqlite.dialect())
 

@@ -1,83 +1,170 @@
-"""Ordering a Django queryset by a ranking's index."""
+"""Reading a ranking through a Django queryset."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from django.db import connections, models
+from django.db import models
 from django.db.models.lookups import Exact, IsNull
 
-from wilsonsql import orm
 from wilsonsql.declaration.ranking import Ranking
+from wilsonsql.django.joins import InOrder, Joined, Link
+from wilsonsql.django.writes import by_keys_on_mysql
 from wilsonsql.engines.postgresql import ordering
+from wilsonsql.errors import UsageError
+from wilsonsql.orm.models import Model, filled, is_same_table, require_postgresql
+from wilsonsql.orm.pages import Page, Reader
+from wilsonsql.syntax.names import Name
+
+_FIELDS: dict[type | None, Any] = {int: models.IntegerField, bool: models.BooleanField}
 
 
-def ranked(ranking: Ranking, queryset: Any, *within: object) -> Any:
+def ranked(
+    ranking: Ranking,
+    queryset: Any,
+    *within: object,
+    by: str | None = None,
+    after: object = None,
+    counts: bool = False,
+) -> Any:
     """Those of the queryset's rows that the ranking lists, best first, each with `ranking_score`.
 
-    `within` has a value for each of the ranking's `within` columns, or for none.
+    `within` has a value for each of the ranking's `within` columns, or for none. `by` names one of
+    its `also` scores. `after` is the last row of the page before, or its key. `counts` adds
+    `ranking_up` and `ranking_down`, or for stars `ranking_ratings`.
     """
-    ranking, fields = _keyed(ranking, queryset.model), _fields(queryset.model)
-    # Django's own quoting neither doubles a quote nor knows of schemas.
-    mark = connections[queryset.db].ops.quote_name("x")[0]
+    return _join(queryset, _reader(ranking, queryset, counts).ranked(within, by, after))
 
-    def quote(*parts: str | None) -> str:
-        quoted = (mark + part.replace(mark, mark * 2) + mark for part in parts if part)
-        return ".".join(quoted).replace("%", "%%")
 
-    view = quote(ranking.view_name.schema, ranking.view_name.name)
+def top(ranking: Ranking, queryset: Any, n: int, *within: object, counts: bool = False) -> Any:
+    """Those of the ranking's first n rows that the queryset has, by `NAME_top` if there is one."""
+    return _join(queryset, _reader(ranking, queryset, counts).top(n, within))
 
-    def shown(name: str, field: Any) -> Any:
-        return _Shown(f"{view}.{quote(name)}", field)
 
-    keys, parents = orm.pick(fields, ranking.key_columns), orm.parents(ranking, within)
-    tests = [Exact(models.F(key.attname), shown(key.column, key)) for key in keys]
-    for field, value in zip(orm.pick(fields, [*parents]), parents.values(), strict=True):
-        parent = shown(field.column, field)
-        value = value.pk if isinstance(value, models.Model) else value
-        tests.append(IsNull(parent, True) if value is None else Exact(parent, value))
-    return (
-        queryset.extra(tables=[view])  # the only public way to join what has no model
-        .filter(*tests)
-        .annotate(ranking_score=shown("score", models.FloatField()))
-        .order_by(*(shown(name, models.Field()).desc() for name in ranking.order))
-    )
+def thread(
+    ranking: Ranking,
+    queryset: Any,
+    n: int,
+    *within: object,
+    root: object = None,
+    after: object = None,
+    max_depth: int | None = None,
+    counts: bool = False,
+) -> Any:
+    """A page of a tree in reading order, each row with `ranking_depth` and `ranking_more` too."""
+    reader = _reader(ranking, queryset, counts)
+    return _join(queryset, reader.thread(n, within, root, after, max_depth))
+
+
+def feed(
+    ranking: Ranking,
+    queryset: Any,
+    n: int,
+    parents: Iterable[object],
+    *,
+    per_parent: int | None = None,
+    after: object = None,
+    counts: bool = False,
+) -> Any:
+    """The best n rows of several parents, with at most `per_parent` from each."""
+    return _join(queryset, _reader(ranking, queryset, counts).feed(n, parents, per_parent, after))
 
 
 def score(ranking: Ranking, model: Any) -> Any:
     """On PostgreSQL, the score of a row of `model`, for `annotate` or `order_by`."""
-    return _Filled(ordering.order(ranking)["score"], model, models.FloatField())
+    own = _Model.of(model)
+    return _Filled.of(ordering.order(own.match(ranking))["score"], own, models.FloatField())
 
 
 def order_by(ranking: Ranking, model: Any) -> list[Any]:
     """On PostgreSQL, the whole order, for `model.objects.order_by(*order_by(ranking, model))`."""
-    order = ordering.order(_keyed(ranking, model))
-    return [_Filled(pieces, model, models.Field()).desc() for pieces in order.values()]
+    own = _Model.of(model)
+    order = ordering.order(own.match(ranking))
+    return [_Filled.of(pieces, own, models.Field()).desc() for pieces in order.values()]
 
 
-def _keyed(ranking: Ranking, model: Any) -> Ranking:
-    return orm.keyed(ranking, (field.column for field in model._meta.pk_fields))
+@dataclass(frozen=True)
+class _Model(Model[Any]):
+    concrete: Any
+
+    @classmethod
+    def of(cls, model: Any) -> "_Model":
+        if not isinstance(model, models.base.ModelBase):
+            raise UsageError(f"A {type(model).__name__} is not a model.", "Pass the model's class.")
+        meta = model._meta
+        tables = {field.model._meta.db_table: None for field in meta.concrete_fields}
+        columns = {field.column: field for field in meta.concrete_fields}
+        key = [field.column for field in meta.pk_fields]
+        return cls([*map(_table_name, tables)], columns, key, meta.concrete_model)
+
+    def read(self, instance: object, columns: Sequence[Any]) -> list[object] | None:
+        is_one = isinstance(instance, self.concrete)
+        return [getattr(instance, field.attname) for field in columns] if is_one else None
 
 
-def _fields(model: Any) -> dict[str, Any]:
-    return {field.column: field for field in model._meta.concrete_fields}
+def _table_name(db_table: str) -> Name:
+    """A table in another schema is written '"schema"."table"'."""
+    schema, _, name = db_table.strip('"`').rpartition('"."')
+    return Name(name, schema or None)
 
 
-class _Shown(models.Expression):  # type: ignore[misc]
-    """A column of the ranking's view."""
+def _reader(ranking: Ranking, queryset: Any, counts: bool) -> Reader[Any]:
+    if not isinstance(queryset, (models.QuerySet, models.Manager)):
+        name = getattr(queryset, "__name__", "Model")
+        given = f"the class {name}" if isinstance(queryset, type) else type(queryset).__name__
+        raise UsageError(f"This takes a queryset, not {given}.", f"Pass {name}.objects.all().")
+    # A model that inherits the ranked table has a primary key of its own.
+    lineage = [queryset.model, *queryset.model._meta.get_parent_list()]
+    owners = (
+        m for m in lineage if is_same_table(_table_name(m._meta.db_table), ranking.table_name)
+    )
+    return Reader(ranking, _Model.of(next(owners, queryset.model)), counts)
 
-    def __init__(self, sql: str, output_field: Any) -> None:
-        super().__init__(output_field)
-        self.sql = sql
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[()]]:
-        return self.sql, ()
+def _join(queryset: Any, page: Page[Any]) -> Any:
+    keys = tuple(page.keys)
+    link = Link(page.source, tuple(_value(*each) for each in page.values), keys)
+    tests = [IsNull(Joined(link, keys[0].column, models.Field()), False)]
+    for field, value in page.filters:
+        column = Joined(link, field.column, field)
+        tests.append(IsNull(column, True) if value is None else Exact(column, _value(field, value)))
+    shown = {
+        f"ranking_{each.label}": Joined(
+            link, each.column, _FIELDS.get(each.type, models.FloatField)()
+        )
+        for each in page.shown
+    }
+    order = (InOrder(Joined(link, name, models.Field()), page.descends) for name in page.order)
+    queryset = queryset.filter(*tests).annotate(**shown).order_by(*order)
+    queryset.query.demote_joins([link.join(queryset.query)])
+    return by_keys_on_mysql(queryset) if page.source.ranking.tallied else queryset
+
+
+def _value(field: Any, value: object) -> Any:
+    if isinstance(value, models.Model):
+        if field.is_relation and not isinstance(value, field.related_model._meta.concrete_model):
+            raise UsageError(
+                f"{field.column} refers to a {field.related_model.__name__}, not to {value!r}.",
+                "Pass that object, or its key.",
+            )
+        value = getattr(value, field.target_field.attname) if field.is_relation else value.pk
+    if hasattr(value, "resolve_expression"):  # such as an OuterRef
+        return value
+    field.get_prep_value(value)  # which refuses a value of the wrong type now, as `filter` does
+    return models.Value(value, field)
 
 
 class _Filled(models.Func):  # type: ignore[misc]
-    def __init__(self, pieces: ordering.Pieces, model: Any, output_field: Any) -> None:
-        fields = orm.pick(_fields(model), pieces[1::2])
-        super().__init__(*(models.F(field.attname) for field in fields), output_field=output_field)
-        self.texts = [text.replace("%", "%%") for text in pieces[::2]]
+    def __init__(self, texts: Sequence[str], *columns: Any, output_field: Any) -> None:
+        super().__init__(*columns, output_field=output_field)
+        self.texts = [text.replace("%", "%%") for text in texts]
+
+    @classmethod
+    def of(cls, pieces: ordering.Pieces, model: _Model, output_field: Any) -> "_Filled":
+        columns = (models.F(field.attname) for field in model.pick(pieces[1::2]))
+        return cls(pieces[::2], *columns, output_field=output_field)
 
     def as_sql(self, compiler: Any, connection: Any, **context: Any) -> tuple[str, tuple[()]]:
+        require_postgresql(connection.vendor)
         references = [compiler.compile(column)[0] for column in self.get_source_expressions()]
-        return orm.filled(self.texts, references, connection.vendor), ()
+        return f"({filled(self.texts, references)})", ()

@@ -1,0 +1,245 @@
+"""`ranked`, `top`, `thread` and `feed` give the same rows in both ORMs, on every engine."""
+
+import pickle
+from contextlib import ExitStack, closing
+from types import SimpleNamespace
+
+import board
+import pytest
+import sqlalchemy as sa
+from board import LIKED, VOTED, MappedPost, MappedVote, Poll, Post, Topic, Vote
+from django.db import transaction
+from django.db.models import Count, Exists, F, OuterRef, Prefetch, Subquery, Sum
+from sqlalchemy import orm
+
+import wilsonsql
+import wilsonsql.django
+import wilsonsql.sqlalchemy
+from wilsonsql import UsageError, reference
+from wilsonsql.django import ranked
+
+pytestmark = pytest.mark.on("postgresql", "sqlite", "mysql", "mariadb")
+both_rankings = pytest.mark.parametrize("ranking", [LIKED, VOTED], ids=["counters", "votes"])
+
+
+@pytest.fixture(scope="module")
+def filled(started):
+    made = {}
+    with ExitStack() as stack:
+
+        def make(engine):
+            if engine not in made:
+                sql = stack.enter_context(closing(started(engine)()))
+                with board.django_on(sql) as connection:
+                    made[engine] = sql, board.fill(connection)
+                for ranking in (LIKED, VOTED):
+                    sql.create(ranking)
+            return made[engine]
+
+        yield make
+
+
+@pytest.fixture
+def site(engine, filled):
+    """What a test writes through Django is rolled back."""
+    sql, posts = filled(engine)
+
+    def listed(ranking, *topics):
+        """The posts that a ranking lists, in its order."""
+
+        def place(post):
+            score = reference.wilson_lower(post.likes, post.dislikes)
+            if ranking.tallied:
+                return score, -post.dislikes, post.pk
+            return post.sticky, score, post.weight or 0, post.pk
+
+        wanted = (p for p in posts if not p.hidden and (not topics or p.topic_id in topics))
+        return sorted(wanted, key=place, reverse=True)
+
+    with board.django_on(sql), transaction.atomic():
+        yield SimpleNamespace(sql=sql, posts=posts, listed=listed)
+        transaction.set_rollback(True)
+
+
+@pytest.fixture(params=["django", "sqlalchemy"])
+def read(request, site):
+    """Calls a function of either module. Each row has the model's object, its `pk`, and the rest."""
+
+    def in_django(function, ranking, *arguments, limit=None, **options):
+        found = getattr(wilsonsql.django, function)(ranking, Post.objects, *arguments, **options)
+        return [
+            SimpleNamespace(
+                post=post,
+                pk=post.pk,
+                **{k[8:]: v for k, v in vars(post).items() if k.startswith("ranking_")},
+            )
+            for post in found[:limit]
+        ]
+
+    def in_sqlalchemy(function, ranking, *arguments, limit=None, **options):
+        query = getattr(wilsonsql.sqlalchemy, function)(ranking, MappedPost, *arguments, **options)
+        return [
+            SimpleNamespace(post=row[0], pk=row[0].number, **dict(list(row._mapping.items())[1:]))
+            for row in session.execute(query.limit(limit))
+        ]
+
+    with orm.Session(board.sqlalchemy_on(site.sql)) as session:
+        yield in_django if request.param == "django" else in_sqlalchemy
+
+
+def keys(rows):
+    return [row.pk for row in rows]
+
+
+@both_rankings
+def test_pages_by_key_reach_every_row_once(site, read, ranking):
+    for within in ([], [1], [None]):
+        wanted, found = site.listed(ranking, *within), []
+        while page := read(
+            "ranked", ranking, *within, limit=17, after=found[-1].pk if found else None, counts=True
+        ):
+            found += page
+        assert [(r.pk, r.up, r.down) for r in found] == [
+            (p.pk, p.likes, p.dislikes) for p in wanted
+        ]
+        assert [row.score for row in found] == pytest.approx(
+            [reference.wilson_lower(post.likes, post.dislikes) for post in wanted]
+        )
+        assert keys(read("ranked", ranking, *within, after=found[4].post)) == keys(wanted[5:])
+        assert keys(read("top", ranking, 7, *within)) == keys(wanted[:7])
+    assert vars(read("ranked", ranking, limit=1)[0]).keys() == {"post", "pk", "score"}
+
+
+@pytest.mark.on("sqlite")
+@pytest.mark.parametrize(
+    ("call", "options", "message"),
+    [
+        (("ranked", LIKED, 1, 2), {}, "within topic_id, and was given 2"),
+        (("ranked", LIKED), {"by": "hot"}, "has no score hot"),
+        (("ranked", LIKED), {"after": (1, 2)}, "after= takes a row's id"),
+        (
+            ("ranked", LIKED.updated({"table": "board_vote"})),
+            {},
+            "ranks board_vote.*reads board_post",
+        ),
+        (("ranked", LIKED.updated({"within": "nowhere"}), 1), {}, "no column nowhere"),
+        (("top", LIKED, -1), {}, "n cannot be -1"),
+        (("top", LIKED, "1; DROP TABLE board_post"), {}, "n cannot be"),
+        (("thread", LIKED, 5, 1), {}, "has no thread"),
+        (("feed", LIKED, 5, [1]), {}, "has no feed"),
+    ],
+)
+def test_bad_arguments(read, call, options, message):
+    with pytest.raises(UsageError, match=message):
+        read(*call, **options)
+
+
+def test_what_is_not_the_ranked_model_is_refused():
+    for call, message in [
+        (lambda: ranked(LIKED, Post), r"(?s)not the class Post.*Post\.objects\.all\(\)"),
+        (lambda: ranked(LIKED, [Post()]), "takes a queryset, not list"),
+        (lambda: ranked(LIKED, Vote.objects.all()), "reads board_vote"),
+        (lambda: ranked(LIKED, Post.objects, Vote(pk=1)), "topic_id refers to a Topic"),
+        (lambda: wilsonsql.django.order_by(LIKED, Vote), "reads board_vote"),
+        (lambda: wilsonsql.django.score(LIKED, Post.objects.all()), "QuerySet is not a model"),
+        (lambda: wilsonsql.sqlalchemy.ranked(LIKED, MappedVote), "reads board_vote"),
+        (lambda: wilsonsql.sqlalchemy.ranked(LIKED, sa.select(MappedPost)), "not Select"),
+        (lambda: wilsonsql.sqlalchemy.ranked(LIKED, MappedPost()), "not MappedPost"),
+    ]:
+        with pytest.raises(UsageError, match=message):
+            call()
+
+
+@both_rankings
+def test_a_ranked_queryset_combines(site, ranking):
+    def only(*wanted):
+        return Post.objects.filter(pk__in=wanted)
+
+    order, first = keys(site.listed(ranking)), ranked(ranking, Post.objects, Topic(pk=1))
+    best, hidden = order[0], 23
+    one = ranked(ranking, only(order[9], hidden))
+    assert keys(one | only(best)) == keys(only(best) | one) == [best, order[9]]
+    assert [(p.pk, p.ranking_score is None) for p in one | only(hidden)] == [
+        (order[9], False),
+        (hidden, True),
+    ]
+    either = first | ranked(ranking, Post.objects, 2)
+    assert keys(either) == keys(site.listed(ranking, 1, 2))
+    assert None not in either.values_list("ranking_score", flat=True)
+    liked = [post.pk for post in site.listed(ranking, 1) if post.likes]
+    assert keys(first & Post.objects.filter(likes__gt=0)) == liked
+    assert keys(ranked(ranking, Post.objects.filter(likes__gt=0)) & first) == liked
+    assert keys(ranked(ranking, only(best) | only(hidden, order[3]))) == [best, order[3]]
+    other = VOTED if ranking is LIKED else LIKED
+    assert keys(ranked(other, first)) == keys(site.listed(other, 1))
+
+    parts = [ranked(ranking, only(*order[n : n + 2])).order_by() for n in (30, 31)]
+    assert sorted(keys(parts[0].union(parts[1]))) == sorted(order[30:33])
+    assert keys(parts[0].intersection(parts[1]).order_by("-ranking_score")) == [order[31]]
+
+
+@both_rankings
+def test_a_ranked_queryset_nests(site, ranking):
+    wanted, first = site.listed(ranking, 1), ranked(ranking, Post.objects, 1)
+    assert Post.objects.filter(pk__in=first).count() == first.count() == len(wanted)
+    assert keys(ranked(ranking, Post.objects.filter(pk__in=first))) == keys(wanted)
+    assert Vote.objects.filter(post__in=first).count() == sum(p.likes + p.dislikes for p in wanted)
+    best = [site.listed(ranking, topic)[0].pk for topic in (1, 2, 3)]
+    for own in (
+        ranked(ranking, Post.objects.filter(topic=OuterRef("pk"))),
+        ranked(ranking, Post.objects, OuterRef("pk")),
+    ):
+        topics = Topic.objects.annotate(best=Subquery(own.values("pk")[:1])).order_by("pk")
+        assert [topic.best for topic in topics] == best
+    listed = Exists(ranked(ranking, Post.objects.filter(pk=OuterRef("pk"))))
+    assert set(keys(Post.objects.exclude(listed))) == {p.pk for p in site.posts if p.hidden}
+    heads = Prefetch("post_set", ranked(ranking, Post.objects)[:2], "heads")
+    assert [keys(t.heads) for t in Topic.objects.order_by("pk").prefetch_related(heads)] == [
+        keys(site.listed(ranking, topic)[:2]) for topic in (1, 2, 3)
+    ]
+
+
+@both_rankings
+def test_a_ranked_queryset_is_an_ordinary_one(site, ranking):
+    wanted, first = site.listed(ranking, 1), ranked(ranking, Post.objects, 1)
+    assert (first.first(), first.last()) == (wanted[0], wanted[-1])
+    assert (
+        keys(first.distinct()) == keys(first.select_related("topic").only("topic")) == keys(wanted)
+    )
+    assert [p.n for p in first.annotate(n=Count("vote"))] == [p.likes + p.dislikes for p in wanted]
+    assert first.aggregate(n=Sum("likes")) == {"n": sum(post.likes for post in wanted)}
+    assert keys(first.exclude(ranking_score__gt=0)) == [p.pk for p in wanted if not p.likes]
+    assert keys(first.exclude(vote__value=1)) == [p.pk for p in wanted if not p.likes]
+    again = pickle.loads(pickle.dumps(ranked(ranking, Post.objects, 1, after=wanted[0])))
+    assert keys(again.all()) == keys(wanted[1:])
+    assert not first.query.extra_tables
+
+    for post in wanted[:3]:
+        Poll(post_ptr=post).save_base(raw=True)
+    assert keys(ranked(ranking, Poll.objects, 1, after=Poll(id=wanted[0].pk))) == keys(wanted[1:3])
+
+
+@both_rankings
+def test_a_ranked_queryset_updates_and_deletes(site, ranking):
+    wanted = site.listed(ranking, 2)
+    assert ranked(ranking, Post.objects, 2).update(seen=F("seen") + 1) == len(wanted)
+    assert set(keys(Post.objects.filter(seen=1))) == set(keys(wanted))
+    unliked = ranked(ranking, Post.objects, 2).filter(ranking_score=0)
+    assert unliked.update(hidden=True) == sum(not post.likes for post in wanted)
+    assert ranked(ranking, Post.objects, 2).delete()[0] == sum(p.likes > 0 for p in wanted)
+    assert not ranked(ranking, Post.objects, 2).exists()
+
+
+@pytest.mark.on("postgresql", "sqlite")
+def test_sqlalchemy_takes_tables_aliases_and_parameters(site):
+    wanted, ranked = keys(site.listed(VOTED, 1)), wilsonsql.sqlalchemy.ranked
+    table = MappedPost.__table__
+    with orm.Session(board.sqlalchemy_on(site.sql)) as session:
+        for rows in (table, table.alias(), sa.select(table).subquery()):
+            assert session.scalars(ranked(VOTED, rows, 1, after=wanted[2])).all() == wanted[3:]
+        alias, last = orm.aliased(MappedPost), session.get(MappedPost, wanted[2])
+        query = ranked(VOTED, alias, sa.bindparam("topic"), after=last)
+        assert [post.number for post in session.scalars(query, {"topic": 1})] == wanted[3:]
+        both = sa.union(*(ranked(VOTED, table, topic).order_by(None) for topic in (1, 2)))
+        count = sa.select(sa.func.count()).select_from(both.subquery())
+        assert session.scalar(count) == len(site.listed(VOTED, 1, 2))
