@@ -216,9 +216,11 @@ SELECT owner.oid::regrole::text AS owner, s.oid::regclass::text AS source,
   NOT has_table_privilege(owner.oid, s.oid, 'SELECT') AS is_denied,
   s.relrowsecurity AND NOT (rolsuper OR rolbypassrls)
     AND (s.relforcerowsecurity OR NOT pg_has_role(owner.oid, s.relowner, 'USAGE')) AS is_filtered
-FROM pg_class AS v JOIN pg_roles AS owner ON owner.oid = v.relowner, pg_class AS s
-WHERE v.relnamespace = $1 AND v.relname ~ '_columns$' AND s.oid <> v.oid AND s.oid IN (
-  SELECT refobjid FROM pg_rewrite AS r JOIN pg_depend ON objid = r.oid WHERE ev_class = v.oid);
+FROM pg_class AS v JOIN pg_roles AS owner ON owner.oid = v.relowner
+  JOIN pg_class AS s ON s.oid <> v.oid AND s.oid = ANY (ARRAY(
+    SELECT refobjid FROM pg_rewrite AS r JOIN pg_depend ON (classid, objid) = (r.tableoid, r.oid)
+    WHERE ev_class = v.oid AND refclassid = v.tableoid))
+WHERE v.relnamespace = $1 AND v.relname ~ '_columns$';
 
 -- name: library
 SELECT proname || '(' || oidvectortypes(proargtypes) || ')' AS signature, oid, prosrc AS text,
