@@ -10,6 +10,18 @@ SELECT count(*) FILTER (point AND NOT comma),
 FROM (SELECT x, cell_fits(x, '.') AS point, cell_fits(x, ',') AS comma
       FROM (SELECT DISTINCT {text} AS x FROM {file}));
 
+-- name: date_order
+-- The order that most of a column's dates need, among those that can be read in only one.
+SELECT mode(CASE WHEN dmy THEN 'dmy' ELSE 'mdy' END ORDER BY x)
+FROM (SELECT x, cell_ordered(x, 'dmy') IS NOT NULL AS dmy, cell_ordered(x, 'mdy') IS NOT NULL AS mdy
+      FROM (SELECT DISTINCT {text} AS x FROM {file}))
+WHERE dmy <> mdy;
+
+-- name: unread_patterns
+-- The commonest patterns among the cells that cannot be read, for which `unread` is infinite.
+SELECT cell_pattern(x) AS pattern FROM (SELECT {text} AS x FROM {file})
+WHERE isinf({unread}) GROUP BY pattern ORDER BY count(*) DESC, pattern LIMIT 20;
+
 -- fit. `histogram` has a row for each group and set of counts, and `items` says how many have them.
 
 -- name: margin

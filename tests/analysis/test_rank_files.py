@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import re
-import shlex
 
 import duckdb
 import pytest
@@ -56,6 +55,7 @@ VARIANTS = {
     "thousands": CLEAN.replace("1200", '"1,200"'),
     "thousands with spaces": CLEAN.replace("1200", "1\u202f200"),
     "spaces": CLEAN.replace(",1200,3", ", 1200 , 3"),
+    "thousands as a letter": CLEAN.replace("1200", "1.2K"),
     "exponent": CLEAN.replace("1200", "1.200E+03"),
     "full-width digits": CLEAN.replace("1200", "１２００"),
     "empty cell": CLEAN.replace("5,0", "5,"),
@@ -156,25 +156,6 @@ def test_a_fault_is_named_and_nothing_is_written(saved, text, options, message):
     with pytest.raises(wilsonsql.Error, match=message):
         wilsonsql.write_ranked(saved(text), out, **options)
     assert out.getvalue() == b""
-
-
-def test_the_fixes_in_messages_work(saved):
-    def fix(path, pattern, **options):
-        with pytest.raises(wilsonsql.Error) as caught:
-            wilsonsql.rank(path, **options)
-        return shlex.split(re.search(pattern, caught.value.fix)[1])[0]
-
-    path = saved(CLEAN.replace("1200", '"1,200 likes"').replace("up_votes", "Up Votes"))
-    up = fix(path, r'write (".*")\.', **VOTES)
-    assert pairs(wilsonsql.rank(path, up=up, down="down")) == EXPECTED
-    path = saved(CLEAN + "Total,1212,5\n")
-    assert pairs(wilsonsql.rank(path, where=fix(path, '(".*")', **VOTES), **VOTES)) == EXPECTED
-    path = saved(CLEAN.replace("1200", "1.200"))
-    assert pairs(wilsonsql.rank(path, decimal=",", **VOTES)) == EXPECTED
-    assert wilsonsql.rank(path, decimal=".", **VOTES)[-1]["score"] < 0.1
-    path, hot = saved("a,up_votes,down,when\nx,1,0,01/02/2024\n"), VOTES | {"score": "hot"}
-    [row] = wilsonsql.rank(path, at=fix(path, '(".*")', at="when", **hot), **hot)
-    assert row["score"] == pytest.approx((1706745600 - 1134028003) / 45000)
 
 
 def test_a_late_cell_is_read_like_an_early_one(saved):

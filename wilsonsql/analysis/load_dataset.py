@@ -11,6 +11,7 @@ from wilsonsql.analysis.options import EXPRESSIONS, OF_A_RANKING, Database, File
 from wilsonsql.analysis.origins import Origin
 from wilsonsql.analysis.origins.files import Files
 from wilsonsql.analysis.origins.files.headers import open_for
+from wilsonsql.analysis.origins.files.reading import FIELDS, Reading
 from wilsonsql.analysis.workspace import workspace
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import UsageError
@@ -36,24 +37,31 @@ def load_dataset(
     by: str | Sequence[str] = (),
 ) -> Iterator[Dataset]:
     """With a file, `votes` and `prior_table` are files too. Without, they are tables."""
-    if unknown := options.keys() - {*OF_A_RANKING, "encoding", "decimal"}:
+    if unknown := options.keys() - {*OF_A_RANKING, *FIELDS}:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     given: dict[str, Any] = {name: v for name, v in options.items() if v is not None}
-    encoding, decimal = given.pop("encoding", None), given.pop("decimal", None)
+    reading = Reading.taken_from(given)
     given |= {"by": by} if by else {}
     locations: dict[str, Any] = {role: given.pop(role) for role in get_args(Role) if role in given}
+    # By role, the field that names the columns of a file with no header.
+    headers = {"votes": "votes_names"} if file is not None and "votes" in locations else {}
     if file is not None:
         if db is not None or "table" in locations:
             raise UsageError("Both a file and a database were given.", "Give one or the other.")
         reads_votes = any(row.name in given for row in expressions_over("votes"))
         locations["votes" if reads_votes and "votes" not in locations else "table"] = file
     _require_locations(locations, given)
+    headers["table" if "table" in locations else "votes"] = "names"
+    _require_used(reading, headers, db)
     with workspace(report) as work, ExitStack() as stack:
         origin: Origin
         if db is None:
-            files = {r: open_for(work, r, locations, given, encoding) for r in locations}
+            files = {
+                r: open_for(work, r, locations, given, reading, headers.get(r, ""))
+                for r in locations
+            }
             declared = _declare(given, {role: role for role in locations})
-            origin = Files(work, files, decimal)
+            origin = Files(work, files, reading)
         else:
             # Imported here, so that ranking a file does not wait for the driver to load.
             from wilsonsql.analysis.origins.postgresql import PostgreSQL
@@ -81,6 +89,13 @@ def _require_locations(locations: Mapping[str, Any], given: Mapping[str, Any]) -
                 f"{flag(field)} reads the items, and only their votes were given.",
                 "Give the items as FILE or --table, and their votes as --votes.",
             )
+
+
+def _require_used(reading: Reading, headers: Mapping[str, str], db: Database | None) -> None:
+    if db is not None and reading.given:
+        raise UsageError(f"{reading.given[0]} is for files.", "Leave it out.")
+    if reading.votes_names and "votes_names" not in headers.values():
+        raise UsageError("--votes-names is for a second file, of --votes.", "Write --names.")
 
 
 def _declare(

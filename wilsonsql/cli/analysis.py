@@ -35,6 +35,12 @@ _DATA = parameters(field for field in OF_A_RANKING if field not in ("table", *_R
     "votes": optional(str, "The table or file of votes.", "V", Group.VOTE_ROWS.value),
     "encoding": optional(str, "Such as cp1252; else UTF-8.", "NAME", "Files"),
     "decimal": optional(str, "The decimal mark, if the cells leave it open.", ". or ,", "Files"),
+    "dates": optional(
+        str, "The order of 01/02/2024, if the cells leave it open.", "dmy or mdy", "Files"
+    ),
+    "separator": optional(str, "The text between cells, if it is unusual: ::", "TEXT", "Files"),
+    "names": optional(list[str], "The columns of a FILE that has no header.", "A,B,…", "Files"),
+    "votes_names": optional(list[str], "The same for the file of --votes.", "A,B,…", "Files"),
 }
 _TABLE = {"table": optional(str, "The table of items.", "T", "Database")}
 _FileOrTable = Annotated[

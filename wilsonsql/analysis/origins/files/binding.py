@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
@@ -67,9 +67,12 @@ class Binder:
         """The node as a number, if it is text."""
         if not self.is_text(node):
             return node
-        if node.meta.get("cell"):  # the macro trims for itself, and only where it has to
-            node = node.meta["cell"]
-        number = self.checks.add(Check(self.file, option, node.copy(), sql(node), parser))
+        if parser.type is not CellType.COUNT or option == "--voters":
+            parser = replace(parser, takes_nan=True)
+        cell = node.meta.get("cell")
+        node = cell or node  # the macro trims for itself, and only where it has to
+        check = Check(self.file, option, node.copy(), sql(node), parser, is_cell=bool(cell))
+        number = self.checks.add(check)
         return exp.Anonymous(this=f"cell_{number}", expressions=[node.copy()])
 
     def bind(self, option: str, node: exp.Expr, *, counts: bool = False) -> exp.Expr:

@@ -2,7 +2,7 @@
 
 Each parser is a DuckDB macro that gives the value, NULL for an empty cell, or an error. At first
 it takes only plain numbers, which is fast. Any other cell prompts a scan of the whole column to
-settle its decimal mark, and the macro is then defined again.
+settle its decimal mark or the order of its dates, and the macro is then defined again.
 """
 
 from collections.abc import Sequence
@@ -76,6 +76,8 @@ class CellParser:
     type: CellType
     #: What 100% stands for, if a cell may end in a per cent sign.
     hundred: float | None = None
+    #: Whether NaN, which data frames write for an unknown mean, is an empty cell.
+    takes_nan: bool = False
 
     def quick(self, fail: str) -> str:
         """The macro's body before the decimal mark is known. `fail` is SQL for a wrong cell."""
@@ -84,8 +86,10 @@ class CellParser:
         return f"coalesce(cell_plain(x, '.'), CASE WHEN x <> '' THEN {fail} END)"
 
     def full(self, fail: str, mark: str | None) -> str:
-        """The macro's body, given the decimal mark."""
+        """The macro's body, given the decimal mark or the order of dates."""
         if self.type is CellType.TIME:
-            return f"cell_time(x, {fail})"
+            return f"cell_time(x, '{mark or ''}', {fail})"
+        if self.takes_nan:
+            fail = f"CASE WHEN lower(cell_bare(x)) <> 'nan' THEN {fail} END"
         divisor = "NULL" if self.hundred is None else 100 / self.hundred
         return f"cell_number(x, '{mark or ''}', {divisor}, {fail})"

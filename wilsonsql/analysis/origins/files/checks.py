@@ -9,10 +9,13 @@ from sqlglot import exp
 
 from wilsonsql import resources
 from wilsonsql.analysis.origins.files import cells
+from wilsonsql.analysis.origins.files.advice import Unread
 from wilsonsql.analysis.origins.files.cells import CellParser, CellType, MarkCounts
-from wilsonsql.analysis.origins.files.data_file import DataFile, as_typed
+from wilsonsql.analysis.origins.files.data_file import DataFile
+from wilsonsql.analysis.origins.files.reading import Reading
 from wilsonsql.analysis.workspace import Workspace, literal, named_query
-from wilsonsql.errors import Error, UsageError
+from wilsonsql.errors import Error
+from wilsonsql.options import flag
 from wilsonsql.syntax import expressions
 from wilsonsql.syntax.names import quote
 
@@ -30,17 +33,17 @@ class Check:
     parser: CellParser | None = None
     fault: str = ""
     problem: tuple[str, str] = ("", "")
+    #: Whether the text is a cell as it stands, and not the result of an expression.
+    is_cell: bool = False
 
 
 class Checks:
-    def __init__(self, work: Workspace, files: Sequence[DataFile], decimal: str | None) -> None:
-        if decimal not in (None, ".", ","):
-            raise UsageError(f"--decimal cannot be {decimal!r}.", "Give . or ,")
+    def __init__(self, work: Workspace, files: Sequence[DataFile], reading: Reading) -> None:
         self.work = work
         self.files = files
-        self.decimal = decimal
+        self.reading = reading
         self.checks: list[Check] = []
-        #: The decimal mark of each parser that has one settled, by its check's number.
+        #: Each decimal mark, or order of dates, that is settled, by its check's number.
         self._marks: dict[int, str | None] = {}
         work.rows(resources.read_sql(resources.SQL / "analysis" / "cells.sql")[1])
 
@@ -50,8 +53,8 @@ class Checks:
             number = len(self.checks) - 1
             if check.parser:
                 self._define(number, check.parser.quick(cells.raising(number, "x")))
-                if self.decimal:
-                    self._settle(number, self.decimal)
+                if mark := getattr(self.reading, _setting(check.parser)):
+                    self._settle(number, mark)
         return self.checks.index(check)
 
     def run(self, statement: str) -> None:
@@ -91,16 +94,19 @@ class Checks:
         self._define(number, parser.full(cells.raising(number, "x"), mark))
 
     def _settle_marks(self) -> bool:
-        """Settle the decimal marks. False if that was done before."""
+        """Settle the decimal marks and the orders of dates. False if that was done before."""
+        settled = len(self._marks)
         counted: dict[int, MarkCounts] = {}
         for number, check in enumerate(self.checks):
-            if (
-                check.parser
-                and check.parser.type is not CellType.TIME
-                and number not in self._marks
-            ):
-                query = named_query("count_marks", text=check.text, file=check.file.relation)
-                counted[number] = MarkCounts(*self.work.rows(query)[0])
+            if not check.parser or number in self._marks:
+                continue
+            column = {"text": check.text, "file": check.file.relation}
+            if check.parser.type is CellType.TIME:
+                self._settle(number, self.work.value(named_query("date_order", **column)))
+            else:
+                counted[number] = MarkCounts(
+                    *self.work.rows(named_query("count_marks", **column))[0]
+                )
                 self._settle(number, counted[number].mark or ".")  # a later text may read this one
         for number, own in counted.items():
             check = self.checks[number]
@@ -110,7 +116,7 @@ class Checks:
             semicolons = file.delimiter == ";"
             mark = cells.decimal_mark(check.parser.type, own, others, semicolons=semicolons)
             self._settle(number, mark)
-        return bool(counted)
+        return len(self._marks) > settled
 
     def _explain(self, number: int, text: str) -> Error:
         check = self.checks[number]
@@ -122,43 +128,39 @@ class Checks:
         numbered = f"(SELECT *, row_number() OVER () AS wilsonsql_row FROM {file.relation})"
         names = expressions.columns_of([check.node])
         cell = f"CAST({quote(names[0])} AS VARCHAR)" if len(names) == 1 else check.text
+        kept = file.has_content if check.option == file.filter else file.kept
         found = self.work.rows(
-            f"SELECT wilsonsql_row, {cell} FROM {numbered}"
-            f" WHERE ({file.kept}) AND ({fault}) LIMIT 1"
+            f"SELECT wilsonsql_row, {cell} FROM {numbered} WHERE ({kept}) AND ({fault}) LIMIT 1"
         )
         ordinal, shown = found[0] if found else (None, text)
         row = "A row" if ordinal is None else f"Row {file.row_number(ordinal)}"
-        cause, fix = (
-            _misread(check, text, self._marks.get(number)) if check.parser else check.problem
-        )
+        cause, fix = self._unread(number, text).explain() if check.parser else check.problem
+        if ordinal == 1 and check.parser and file.named_by:
+            fix = f"If that row is a header, leave out {file.named_by}. {fix}"
         columns = f"column{'s' * (len(names) != 1)} {' and '.join(names)}"
         shown = repr(shown[:80]) + f" gives {text[:80]!r}, which" * bool(text and text != shown)
         return Error(f"{row} of {file.title}, {columns}: {shown} {cause}.", fix)
 
+    def _unread(self, number: int, text: str) -> Unread:
+        check, mark = self.checks[number], self._marks.get(number)
+        assert check.parser
+        unread = check.parser.full("CAST('inf' AS DOUBLE)", mark)
+        query = named_query(
+            "unread_patterns", text=check.text, file=check.file.relation, unread=unread
+        )
+        rows = self.work.rows("SELECT cell_pattern(?)", text) + self.work.rows(query)
+        setting = _setting(check.parser)
+        return Unread(
+            check.option,
+            check.parser.type,
+            text,
+            expressions.columns_of([check.node])[0] if check.is_cell else None,
+            mark,
+            flag(setting) if getattr(self.reading, setting) else None,
+            [pattern for (pattern,) in rows],
+        )
 
-def _misread(check: Check, text: str, mark: str | None) -> tuple[str, str]:
-    """What is wrong with a cell, and the fix."""
-    assert check.parser
-    name = as_typed(next(iter(expressions.columns_of([check.node])), "x"))
-    if check.parser.type is CellType.TIME:
-        return "is not a time that can be read in only one way", (
-            "Write 2024-01-31 09:30, or Unix seconds or milliseconds, or give the format with "
-            f"\"to_date({name}, 'DD/MM/YYYY')\"."
-        )
-    if text.strip().endswith("%"):
-        return f"is a percentage, where {check.option} needs a plain number", (
-            f"Use --percent with --voters, or in place of {name} write "
-            f"\"replace({name}, '%', '')::float / 100\"."
-        )
-    extract = (
-        f"An expression can extract the number: in place of {name} write "
-        f"\"regexp_extract({name}, '-?[0-9][0-9.,]*')\". No match then means no votes."
-    )
-    if not re.fullmatch(r"\s*[+-]?[0-9.,]*[0-9][0-9.,]*\s*", text):
-        return "is not a number", extract
-    if mark:
-        return f"is not a number with the decimal mark {mark!r}, as the others are", extract
-    return "could be read in two ways, with a decimal mark or with thousands", (
-        "Give the decimal mark, --decimal . or --decimal , or let an expression remove the "
-        f"thousands mark: \"translate({name}, '.,', '')\"."
-    )
+
+def _setting(parser: CellParser) -> str:
+    """The field of `Reading` that settles how it reads."""
+    return "dates" if parser.type is CellType.TIME else "decimal"

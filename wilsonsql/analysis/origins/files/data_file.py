@@ -4,11 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from sqlglot import Tokenizer
-
 from wilsonsql.analysis.workspace import Workspace
 from wilsonsql.errors import Error, nearest
-from wilsonsql.syntax.names import is_word, quote
 
 
 def _folded(name: str) -> str:
@@ -21,15 +18,11 @@ def normalized(name: str) -> str:
     return re.sub(r"[\s_-]", "", _folded(name))
 
 
-def as_typed(name: str) -> str:
-    """A column as it is written in an expression, inside a shell's double quotes."""
-    plain = is_word(name) and name.upper() not in Tokenizer.KEYWORDS
-    return name if plain else quote(name).replace('"', '\\"')
-
-
 class DataFile:
     #: Between the cells, in a CSV file.
     delimiter = ""
+    #: The option that named its columns, if it has no header.
+    named_by = ""
 
     def __init__(
         self, work: Workspace, title: str, relation: str, headers: Sequence[str] = ()
@@ -68,8 +61,13 @@ class DataFile:
         raise Error(
             f"{option} reads the column {name}, which {self.title} does not have.",
             f"Did you mean {guess}? " * bool(guess)
-            + f"Its columns are: {', '.join(self.types)[:600]}.",
+            + f"Its columns are: {', '.join(self.types)[:600]}.{self.layout_hint}",
         )
+
+    @property
+    def layout_hint(self) -> str:
+        """What to try if those are not its columns at all."""
+        return ""
 
     @property
     def has_content(self) -> str:

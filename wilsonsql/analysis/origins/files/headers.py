@@ -8,6 +8,7 @@ from typing import Any
 from wilsonsql.analysis.options import EXPRESSIONS, File, role_of
 from wilsonsql.analysis.origins.files.data_file import DataFile
 from wilsonsql.analysis.origins.files.open_file import open_file
+from wilsonsql.analysis.origins.files.reading import Reading
 from wilsonsql.analysis.workspace import Workspace
 from wilsonsql.errors import UsageError
 from wilsonsql.options import flag
@@ -19,7 +20,8 @@ def open_for(
     role: str,
     files: Mapping[str, File],
     given: dict[str, Any],
-    encoding: str | None,
+    reading: Reading,
+    names_field: str,
 ) -> DataFile:
     """Opens one of the files, and in `given`, quotes each option that is one of its headers."""
     texts = {}
@@ -31,7 +33,7 @@ def open_for(
             texts[field] = [value] if isinstance(value, str) else list(value)
     every = [text for values in texts.values() for text in values]
     words = [word for text in every for word in (text, *text.split(","), *_words(text))]
-    opened = open_file(work, files[role], role, words, encoding)
+    opened = open_file(work, files[role], role, words, reading, names_field)
 
     def resolved(text: str, is_list: bool) -> list[str]:
         for parts in ([text], text.split(","))[: 1 + is_list]:

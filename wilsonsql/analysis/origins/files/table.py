@@ -6,15 +6,15 @@ from sqlglot import exp
 
 from wilsonsql.analysis.options import MEANS
 from wilsonsql.analysis.origins.files import cells
+from wilsonsql.analysis.origins.files.advice import as_typed, quoted
 from wilsonsql.analysis.origins.files.binding import COUNT, TERM, Binder, or_zero, sql
 from wilsonsql.analysis.origins.files.cells import CellParser, CellType
 from wilsonsql.analysis.origins.files.checks import Check
-from wilsonsql.analysis.origins.files.data_file import as_typed
 from wilsonsql.analysis.workspace import literal
 from wilsonsql.errors import Error
 from wilsonsql.scores import sources
-from wilsonsql.syntax import expressions
-from wilsonsql.syntax.names import quote, spell
+from wilsonsql.syntax import expressions, shell
+from wilsonsql.syntax.names import quote
 
 
 class FileTable(Binder):
@@ -39,19 +39,16 @@ class FileTable(Binder):
         test = f"{as_typed(column)} IS DISTINCT FROM {literal(label)}"
         raise Error(
             f"The last row of {self.file.title} looks like a row of totals: {label!r}.",
-            f'Leave it out with {option} "{test}", or if it is an item, add {option} true.'
+            f"Leave it out with {option} {quoted(test)}, or if it is an item, add {option} true."
             if condition is None
-            else f'Add "AND {test}" to {option}, or if it is an item, "AND true".',
+            else f'Add {quoted(f"AND {test}")} to {option}, or if it is an item, "AND true".',
         )
 
     def default_key(self) -> Sequence[exp.Expr]:
         return [expressions.column(next(iter(self.file.types)))]
 
     def key(self, option: str, node: exp.Expr) -> str:
-        # A table of whole numbers that has gaps is often saved with a point after each.
-        text = f"CAST({sql(self.bind(option, node))} AS VARCHAR)"
-        whole = rf"regexp_replace({text}, '^(\d+)\.0$', '\1')"
-        return f"CASE WHEN suffix({text}, '.0') THEN {whole} ELSE {text} END"
+        return f"cell_key(CAST({sql(self.bind(option, node))} AS VARCHAR))"
 
     def sortable(self, option: str, node: exp.Expr) -> str:
         bound = self.bind(option, node)
@@ -66,7 +63,10 @@ class FileTable(Binder):
 
     def number(self, option: str, node: exp.Expr, parser: CellParser = TERM) -> str:
         bound = self.bind(option, node, counts=parser == COUNT)
-        return f"CAST({sql(self.read(option, bound, parser))} AS DOUBLE)"
+        value = f"CAST({sql(self.read(option, bound, parser))} AS DOUBLE)"
+        if option in (*MEANS, "--voters", "--rating") and not self.is_text(bound):
+            return f"nullif({value}, 'NaN')"
+        return value
 
     def level(self, node: exp.Expr, levels: int) -> str:
         rating = self.number("--rating", node)
@@ -85,8 +85,14 @@ class FileTable(Binder):
     def inputs(self, source: sources.Source, rows: str, others: Sequence[str]) -> str:
         values = [self.number(o, node, _parser(o, source)) for o, node in _inputs(source)]
         names = [f"x{n}" for n in range(len(values))]
-        if source.inputs[0][0] == "--percent":
-            self._refuse_fractions(source.inputs[0][1], values[0], rows)
+        if isinstance(source, sources.Rating):
+            (option, mean), (_, voters) = source.inputs
+            # Whatever stands for the mean of no ratings, such as 0 or "tbd", is not read.
+            n = sql(self.bind("--voters", voters, counts=True))
+            none = f"{n} IS NULL OR TRY_CAST({n} AS DOUBLE) IN (0, 'NaN')"
+            values[0] = f"CASE WHEN {none} THEN NULL ELSE {values[0]} END"
+            if option == "--percent":
+                self._refuse_fractions(mean, values[0], rows)
         cases = ""
         for used, wrong, cause, fix in source.limits():
             option, nodes = source.inputs[used[0]][0], [source.inputs[n][1] for n in used]
@@ -118,14 +124,17 @@ class FileTable(Binder):
         if isinstance(node, exp.Column):  # any row settles it, as does a per cent sign
             value = f"replace(CAST({sql(self.bind('--percent', node))} AS VARCHAR), ',', '.')"
             rows = self.file.relation
-        values, number = f"(SELECT {value} AS x FROM {rows})", "TRY_CAST(x AS DOUBLE)"
-        above = f"x IS NOT NULL AND coalesce({number} > 1, true)"
+        values, number = (
+            f"(SELECT {value} AS x FROM {rows})",
+            "nullif(TRY_CAST(x AS DOUBLE), 'NaN')",
+        )
+        above = f"coalesce({number} > 1, regexp_matches(CAST(x AS VARCHAR), '[1-9%]'))"
         if not self.checks.holds(values, above) and self.checks.holds(values, f"{number} > 0"):
-            typed = spell(node.name) if isinstance(node, exp.Column) else "EXPRESSION"
+            typed = shell.join(node.name) if isinstance(node, exp.Column) else "EXPRESSION"
             raise Error(
                 f"--percent gives no value above 1 in {self.file.title}, so they could be "
                 "fractions or percentages.",
-                f"For fractions, write --mean-rating {typed} --scale 0:1. "
+                f"In place of --percent, for fractions write --mean-rating {typed} --scale 0:1. "
                 f"For percentages, write --mean-rating {typed} --scale 0:100.",
             )
 
