@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 WIDTH = 100
 
 _NAMES = r'"[^"]*"|`[^`]*`'
 _ESCAPED = r"'(?:[^'\\]|\\.)*'"
 _COMMENTS = r"--[^\n]*|/\*.*?\*/"
+#: Text in which none of these starts. It is much quicker to pass over in one go.
+_PLAIN = r"[^\n'\"`E/-]+"
 #: By whether a backslash escapes in a plain string: what must stay as it is.
 _LITERALS = {
     False: rf"\bE{_ESCAPED}(?:{_ESCAPED})*|'[^']*'|{_NAMES}|{_COMMENTS}",
@@ -33,7 +36,7 @@ _CLOSERS = {"(": ")", "[": "]", "CASE": "END"}
 
 def lines(sql: str, *, backslashes: bool = False) -> list[str]:
     """Split at the line breaks that are not inside a string or a quoted name."""
-    return re.findall(rf"(?s)((?:{_LITERALS[backslashes]}|[^\n])*)\n", f"{sql}\n")
+    return re.findall(rf"(?s)((?:{_PLAIN}|{_LITERALS[backslashes]}|[^\n])*)\n", f"{sql}\n")
 
 
 def indent(sql: str, depth: int = 2, *, backslashes: bool = False) -> str:
@@ -46,15 +49,18 @@ def wrap(sql: str, *, backslashes: bool = False, width: int = WIDTH, spare: int 
 
     Inside brackets, up to `spare` columns are kept free for the text that follows them.
     """
-    wrapped = []
-    for line in lines(sql, backslashes=backslashes):
-        text = line.lstrip(" ")
-        if len(line) > width:
-            tokens = re.findall(rf"(?s)( *)({_LITERALS[backslashes]}|[\w$.]+|\|\||.)", text)
-            margin = len(line) - len(text)
-            line = " " * margin + _lay_out(_nest(tokens, spare), margin, margin, width)
-        wrapped.append(line)
-    return "\n".join(wrapped)
+    return "\n".join(
+        _wrap_line(line, backslashes, width, spare) if len(line) > width else line
+        for line in lines(sql, backslashes=backslashes)
+    )
+
+
+@lru_cache(maxsize=256)  # a ranking's formula is written for its view, its triggers and its stamp
+def _wrap_line(line: str, backslashes: bool, width: int, spare: int) -> str:
+    text = line.lstrip(" ")
+    tokens = re.findall(rf"(?s)( *)({_LITERALS[backslashes]}|[\w$.]+|\|\||.)", text)
+    margin = len(line) - len(text)
+    return " " * margin + _lay_out(_nest(tokens, spare), margin, margin, width)
 
 
 @dataclass
