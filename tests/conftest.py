@@ -33,6 +33,11 @@ def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="add the tests that are marked needs_all")
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests also wait: for locks, servers and each other's exits."""
+    return min((os.cpu_count() or 1) + 1, 8)
+
+
 def pytest_report_header(config):
     if not config.getoption("all"):
         return "engines: PostgreSQL, SQLite and DuckDB; --all adds the other servers and tools"
@@ -73,10 +78,9 @@ def server():
     for name in [name for name in os.environ if name.startswith("PG") or name == "DATABASE_URL"]:
         del os.environ[name]
     binaries = os.environ.get("WILSONSQL_TEST_BIN")
-    with embedded(
-        Path(binaries) if binaries else None,
-        {"wal_level": "logical", "max_prepared_transactions": "4"},
-    ) as running:
+    # Autovacuum would make a plan depend on the moment at which it came by.
+    settings = {"wal_level": "logical", "max_prepared_transactions": "4", "autovacuum": "off"}
+    with embedded(Path(binaries) if binaries else None, settings) as running:
         yield running
 
 

@@ -26,12 +26,14 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def started(tmp_path_factory):
+def started(request, tmp_path_factory):
     """Starts an engine when it is first wanted. It runs until the tests are done."""
-    makers = {}
+    makers = {"postgresql": lambda: databases.PostgreSQL(request.getfixturevalue("server"))}
     with ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
         # Spark and Trino do not run long enough here to repay the optimising compiler.
         patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+        # For each connection PyMySQL reads the system's authorities, which signed nothing here.
+        patch.setenv("SSL_CERT_FILE", os.devnull)
 
         def start(name):
             if name not in makers:
@@ -43,11 +45,8 @@ def started(tmp_path_factory):
 
 
 @pytest.fixture
-def fresh(engine, started, monkeypatch):
+def fresh(engine, started):
     """Makes an empty database."""
-    if engine in ("mysql", "mariadb"):
-        # For each connection PyMySQL reads the system's authorities, which signed nothing here.
-        monkeypatch.setenv("SSL_CERT_FILE", os.devnull)
     with ExitStack() as stack:
 
         def make():

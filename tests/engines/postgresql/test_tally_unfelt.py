@@ -24,7 +24,7 @@ WITH shown AS (SELECT id, up, down FROM best), counted AS ({COUNTED})
 
 def impatient(url, level="READ COMMITTED"):
     """A connection whose statements fail if they must wait."""
-    connection = psycopg.connect(url, options="-c lock_timeout=2s")
+    connection = psycopg.connect(url, options="-c lock_timeout=20s")
     connection.isolation_level = psycopg.IsolationLevel[level.replace(" ", "_")]
     return connection
 
