@@ -16,7 +16,11 @@ WHERE name = {{ text(view.name) }} COLLATE NOCASE AND NOT INSTR(sql, {{ text(our
     WHERE name GLOB '{{ prefix }}_*' AND tbl_name NOT GLOB 'wilsonsql_*'
   ))
 {%- endif %};
-{% if refuses_column %}
+{% if refuses_indexes %}
+
+{{ fail(view ~ " has a --column, --also or --reply-to. Give --db to remove it.") }}
+WHERE name = '{{ prefix }}_column' OR name GLOB '{{ prefix }}_by_*';
+{% elif refuses_column %}
 
 {{ fail(view ~ " has a --column. Give --db to remove it.") }}
 WHERE name = '{{ prefix }}_column';

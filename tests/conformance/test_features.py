@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import duckdb
 import pytest
 import sqlglot
 from cases import best, voted
@@ -20,10 +22,11 @@ VOTES = ("--up", "u", "--down", "d")
 
 
 def test_the_table_in_the_docs_is_the_codes():
-    lines = ["| Engine | " + " | ".join(f"`{feature.title}`" for feature in Feature) + " |"]
-    lines.append("|---" * (len(Feature) + 1) + "|")
-    for engine in map(registry.engine, OTHERS):
-        cells = [engine.dialect.title, *(engine.can.get(feature, "no") for feature in Feature)]
+    engines = [e for e in map(registry.engine, OTHERS) if e.can]
+    lines = ["| | " + " | ".join(engine.dialect.title for engine in engines) + " |"]
+    lines.append("|---" * (len(engines) + 1) + "|")
+    for feature in Feature:
+        cells = [f"`{feature.title}`", *(engine.can.get(feature, "no") for engine in engines)]
         lines.append(f"| {' | '.join(cells)} |")
     docs = (Path(__file__).parents[2] / "docs" / "engines.md").read_text(encoding="utf-8")
     assert "\n".join(lines) + "\n\n" in docs
@@ -44,6 +47,8 @@ def test_what_an_engine_lacks_is_refused_by_name(dialect, tmp_path):
     if Feature.SCRIPT in engine.can:
         attempts[Feature.COLUMN] = script(best(column="rating"))
         attempts[Feature.DECAY] = script(voted(at="t", half_life="1d"))
+        attempts[Feature.THREAD] = script(best(reply_to="parent_id"))
+        attempts[Feature.FEED] = script(best(within="post_id", feed=True))
     for feature, attempt in attempts.items():
         if feature in engine.can:
             assert attempt()
@@ -59,13 +64,26 @@ def test_an_engine_of_scripts_is_not_connected_to(offline, scheme):
 
 
 @pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "sqlserver"])
-def test_the_dialects_that_are_not_run_at_least_parse(dialect):
-    for name in SCORES:
-        counts = {"stars": "a,b,c"} if name == "stars" else {"up": "u", "down": "d"}
-        scoring = Scoring(**counts, score=name, at="t" if name == "hot" else None)
-        query = wilsonsql.query("t", scoring, key="id", limit=5, dialect=dialect)
-        parsed = sqlglot.parse_one(query, read=dialects.find(dialect).sqlglot)
-        assert [name.lower() for name in parsed.named_selects] == ["id", "ci_lower_bound"]
+def test_a_dialect_with_no_server_here_gives_the_scores_when_translated_to_duckdb(dialect):
+    """This shows that the arithmetic is whole, and not that the engine itself would take it."""
+    rows = [(1, 118, 25), (2, 0, 7), (3, 3, None), (4, 46341, 46341), (5, 0, 0), (6, 9, -2)]
+    with duckdb.connect() as db:
+        db.execute("SET TimeZone = 'UTC'")
+        db.execute("CREATE MACRO SYSUTCDATETIME() AS NOW()::TIMESTAMP")
+        db.execute("CREATE TABLE t (id int, u int, d int, t timestamp DEFAULT '2020-01-02')")
+        db.executemany("INSERT INTO t (id, u, d) VALUES (?, ?, ?)", rows)
+        for name, score in SCORES.items():
+            counts = {"stars": "u,d"} if name == "stars" else {"up": "u", "down": "d"}
+            timed = {"at": 1577923200} if "at" in score.parameters else {}
+            timed |= {"now": time.time()} if score.ages else {}
+            scoring = Scoring(**counts, score=name, at="t" if timed else None)
+            query = wilsonsql.query("t", scoring, key="id", limit=5, dialect=dialect)
+            [translated] = sqlglot.transpile(query, dialects.find(dialect).sqlglot, "duckdb")
+            wanted = {n: score.reference(u, d, **timed) for n, u, d in rows if u or d}
+            got = db.execute(translated).fetchall()
+            slack = {"rel": 1e-6, "abs": 0} if score.ages else {"abs": 1e-9}  # the clock moves on
+            assert dict(got) == pytest.approx(wanted, **slack), name
+            assert got == sorted(got, key=lambda row: -row[1])
 
 
 def test_a_prior_beyond_the_closed_form_is_refused(offline):

@@ -18,7 +18,9 @@ from wilsonsql.scores.recipe import Recipe
 from wilsonsql.scores.registry import SCORES
 from wilsonsql.syntax import dialects
 
-PAIRS = [name for name in SCORES if name not in ("stars", "hot")]
+#: The scores that stay as they are. `test_relations.py` has those that read the clock.
+STEADY = {name: score for name, score in SCORES.items() if not score.ages}
+PAIRS = [name for name in STEADY if name not in ("stars", "hot")]
 TIME = "2024-05-06 07:08:09"
 
 
@@ -171,7 +173,7 @@ def test_a_query_gives_every_score_of_the_rows_that_have_votes(sql):
         rows = [(n, *pair, TIME) for n, pair in enumerate(itertools.product(edges, edges))]
         sql.table(f"t_{kind}", {"id": "int", "u": kind, "d": kind, "t": "time"}, rows)
         pairs = {n: (u, d) for n, u, d, _ in rows if reference.count(u) or reference.count(d)}
-        for name, score in SCORES.items():
+        for name, score in STEADY.items():
             counts = {"stars": "u,d"} if name == "stars" else {"up": "u", "down": "d"}
             scoring = Scoring(**counts, score=name, at="t" if name == "hot" else None)
             got = sql.run(wilsonsql.query(f"t_{kind}", scoring, key="id", dialect=sql.name))

@@ -17,7 +17,7 @@ def test_the_macros(sql):
     before = sql.schema()
     assert wilsonsql.install(sql.url).changed
     assert not wilsonsql.install(sql.url).changed
-    for score in SCORES.values():
+    for score in (score for score in SCORES.values() if not score.ages):
         counts = {"stars": (25, 20, 75, 80, 60)}.get(score.name, (118, 25))
         time = ", TIMESTAMP '1970-01-02'" * (score.name == "hot")
         got = sql.column(f"SELECT wilsonsql.{score.function}({str(counts)[1:-1]}{time})")
@@ -25,6 +25,10 @@ def test_the_macros(sql):
     assert sql.run(
         "SELECT wilsonsql.wilson_lower(7, NULL, z := 3), wilsonsql.bayes_mean(0, 0, 3, 1)"
     ) == [(pytest.approx(reference.wilson_lower(7, 0, 3)), 0.75)]
+    aged = "wilsonsql.gravity(118, 25, NOW() - INTERVAL 3 HOUR"
+    assert sql.run(f"SELECT {aged}), {aged}, gravity := 1)") == [
+        pytest.approx((93 / 5**1.8, 93 / 5))
+    ]
     sql.run("CREATE VIEW mine AS SELECT wilsonsql.average(1, 2) AS x")
     with pytest.raises(DatabaseError, match="mine"):
         wilsonsql.uninstall(sql.url)
@@ -40,12 +44,12 @@ def test_the_macros(sql):
 def test_upgrade_renews_an_earlier_releases_macro(sql):
     wilsonsql.install(sql.url)
     sql.run("""COMMENT ON MACRO wilsonsql.hot IS 'wilsonsql {"format": 1}'""")
-    [problem] = wilsonsql.status(sql.url).library_problems
-    assert (str(problem), problem.fix) == (
-        "macro wilsonsql.hot is out of date",
-        "wilsonsql upgrade",
-    )
-    assert len(wilsonsql.upgrade(sql.url).steps) == 1
+    sql.run("DROP MACRO wilsonsql.gravity")  # which that release did not have
+    assert [(str(p), p.fix) for p in wilsonsql.status(sql.url).library_problems] == [
+        ("macro wilsonsql.hot is out of date", "wilsonsql upgrade"),
+        ("macro wilsonsql.gravity is out of date", "wilsonsql upgrade"),
+    ]
+    assert len(wilsonsql.upgrade(sql.url).steps) == 2
     assert wilsonsql.status(sql.url).sound
 
 

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from wilsonsql import options
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common import naming, queries
+from wilsonsql.engines.common import catalog, naming, queries
 from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.common.plain_view import PlainView
 from wilsonsql.engines.common.scripts import ViewEngine
@@ -22,7 +22,7 @@ class ClickHouseLayout(PortableLayout):
 
     @property
     def has_tally(self) -> bool:
-        return bool(self.ranking.votes and not self.ranking.half_life)
+        return catalog.is_tallied(self.ranking)
 
     def query(self) -> str:
         view, totals = PlainView(self), None

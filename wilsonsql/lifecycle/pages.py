@@ -1,8 +1,10 @@
 """Reading a ranking: its best rows, and the queries that an application should send."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, ClassVar, Self
+from uuid import UUID
 
 from wilsonsql.declaration.layout import Layout
 from wilsonsql.errors import UsageError
@@ -94,17 +96,25 @@ class Pages:
         """The first rows in the index's own order."""
         return self.select(self.layout.view, [], [*self.parents, *self.order], limit)
 
-    def after(self, parent: Sequence[str], cursor: Cursor) -> str:
-        """The page after a row. Written out, as few engines seek by a row comparison."""
+    def below(self, cursor: Cursor, row: str = "") -> str:
+        """Whether a row is after the cursor. Written out, as few engines seek by a row comparison.
+
+        `row` is what to put before the name of each of its columns.
+        """
         [nullable] = self.names(["tiebreak"]) if "tiebreak" in self.layout.own_order else [None]
-        after = "{} < {}".format(*cursor[-1])
-        for key, value in reversed(cursor[:-1]):
+        after = "{}{} < {}".format(row, *cursor[-1])
+        for name, value in reversed(cursor[:-1]):
+            key = row + name
             below, level = f"{key} < {value}", f"{key} = {value}"
-            if key == nullable:  # a NULL comes last
+            if name == nullable:  # a NULL comes last
                 below += f" OR {key} IS NULL AND {value} IS NOT NULL"
                 level = f"({level} OR {key} IS NULL AND {value} IS NULL)"
             after = f"({below} OR {level} AND {after})"
-        return self.first([*parent, "{} <= {}".format(*cursor[0]), after])
+        return after
+
+    def after(self, parent: Sequence[str], cursor: Cursor) -> str:
+        """The page after a row."""
+        return self.first([*parent, "{} <= {}".format(*cursor[0]), self.below(cursor)])
 
     def raw(self) -> str | None:
         """A query on the table itself that reads the ranking's index."""
@@ -169,17 +179,30 @@ class Pages:
 
     def fetch(self, session: Session, limit: int, within: Sequence[object]) -> list[Any]:
         """The first page, with a parameter for each of `within`."""
-        view = session.table(self.layout.ranking.view_name) if within else None
-        for parent, value in zip(self.layout.ranking.within_columns, within, strict=False):
-            # An engine may compare the text as 0.
-            if view and view.column(parent).category == "number" and not _is_number(value):
-                raise UsageError(f"--within {value} is not a number.", f"Give a value of {parent}.")
-        return self.execute(session, limit, within)
+        values = [*map(self.checker(session), self.layout.ranking.within_columns, within)]
+        marks = map(self.placeholder, range(1, len(values) + 1))
+        parent = [f"{name} = {mark}" for name, mark in zip(self.parents, marks, strict=False)]
+        return self.run(session, self.first(parent, limit), values)
 
-    def execute(self, session: Session, limit: int, within: Sequence[object]) -> list[Any]:
-        return session.rows(
-            self.first(self.equalities(self.parents[: len(within)]), limit), *within
-        )
+    def checker(self, session: Session) -> Callable[[str, object], object]:
+        """Makes a value fit to compare with a column of the view. An engine may take text for 0."""
+        view = cache(lambda: session.table(self.layout.ranking.view_name))
+
+        def check(column: str, value: object) -> object:
+            category = table.column(column).category if (table := view()) else "unknown"
+            if category == "number" and not _is_number(value):
+                option = "--within " * (column in self.layout.ranking.within_columns)
+                raise UsageError(f"{option}{value} is not a number.", f"Give a value of {column}.")
+            return str(value) if category == "text" and isinstance(value, int | UUID) else value
+
+        return check
+
+    def placeholder(self, number: int) -> str:
+        """A parameter of a query that is for `run`."""
+        return self.parameter.format(number)
+
+    def run(self, session: Session, query: str, values: Sequence[object]) -> list[Any]:
+        return session.rows(query, *values)
 
 
 def _is_number(value: object) -> bool:

@@ -52,7 +52,6 @@ class Dialect:
 
 _MYSQL_EPOCH = "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', {0}) / 1e6)"
 _MYSQL_NOW = _MYSQL_EPOCH.format("UTC_TIMESTAMP(6)")
-_BIGQUERY_EPOCH = "(UNIX_MICROS(CAST({0} AS TIMESTAMP)) / 1e6)"
 _SNOWFLAKE_EPOCH = "(DATE_PART(EPOCH_MICROSECOND, {0}) / 1e6)"
 _TSQL_EPOCH = "(DATEDIFF_BIG(MICROSECOND, '1970-01-01', {0}) / 1e6)"
 _JULIAN = "ROUND((JULIANDAY({0}) - 2440587.5) * 864e5) / 1e3"
@@ -132,10 +131,30 @@ DIALECTS = {
             now="TO_UNIXTIME(CURRENT_TIMESTAMP)",
             let="TRANSFORM(ARRAY[{value}], {name} -> {body})[1]",
         ),
-        Dialect("bigquery", "BigQuery", "bigquery", _BIGQUERY_EPOCH, always_quotes=True),
-        Dialect("snowflake", "Snowflake", "snowflake", _SNOWFLAKE_EPOCH, always_quotes=True),
         Dialect(
-            "sqlserver", "SQL Server", "tsql", _TSQL_EPOCH, skips_nulls=True, always_quotes=True
+            "bigquery",
+            "BigQuery",
+            "bigquery",
+            epoch="(UNIX_MICROS(CAST({0} AS TIMESTAMP)) / 1e6)",
+            now="(UNIX_MICROS(CURRENT_TIMESTAMP()) / 1e6)",
+            always_quotes=True,
+        ),
+        Dialect(
+            "snowflake",
+            "Snowflake",
+            "snowflake",
+            epoch=_SNOWFLAKE_EPOCH,
+            now=_SNOWFLAKE_EPOCH.format("CURRENT_TIMESTAMP()"),
+            always_quotes=True,
+        ),
+        Dialect(
+            "sqlserver",
+            "SQL Server",
+            "tsql",
+            epoch=_TSQL_EPOCH,
+            now=_TSQL_EPOCH.format("SYSUTCDATETIME()"),
+            skips_nulls=True,
+            always_quotes=True,
         ),
     )
 }

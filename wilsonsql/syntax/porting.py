@@ -12,6 +12,7 @@ from wilsonsql.syntax import limits
 if TYPE_CHECKING:
     from wilsonsql.syntax.dialects import Dialect
 
+_Type = exp.DataType.Type
 _USERS = "users"
 # In PostgreSQL these bind alike, and less tightly than + and -. Each engine has its own order.
 _LOOSE = (
@@ -134,12 +135,12 @@ class _Porter:
         return node
 
     def _cast(self, node: exp.Cast) -> exp.Expr:
-        if node.meta_get(_USERS) and node.is_type("decimal") and not node.to.expressions:
+        if node.meta_get(_USERS) and node.is_type(_Type.DECIMAL) and not node.to.expressions:
             # A plain NUMERIC keeps every digit in PostgreSQL, and few or no decimals elsewhere.
             node.set("to", exp.DataType.build("double"))
-        if self.name == "clickhouse" and type(node) is exp.Cast and node.is_type("double"):
+        if self.name == "clickhouse" and type(node) is exp.Cast and node.is_type(_Type.DOUBLE):
             return self.verbatim("toFloat64({0})", node.this)  # sqlglot's is Nullable, and slow
-        if (self.mysql or self.name == "sqlite") and node.is_type("boolean"):
+        if (self.mysql or self.name == "sqlite") and node.is_type(_Type.BOOLEAN):
             # sqlglot casts to an integer, which makes 'true' 0.
             text = "CHAR" if self.mysql else "TEXT"
             return self.verbatim(f"(LOWER(CAST({{0}} AS {text})) NOT IN {_FALSE})", node.this)

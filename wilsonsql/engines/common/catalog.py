@@ -85,8 +85,23 @@ def by_owner(objects: Iterable[S]) -> dict[str, list[S]]:
 
 
 def is_indexable(ranking: Ranking) -> bool:
-    """No index can hold a score that rests on the clock or on another table."""
-    return not (ranking.half_life or ranking.prior_table)
+    """No index can hold a score that rests on the clock, or on what no tally here follows."""
+    return not (ranking.moves or ranking.prior_table) and (not ranking.votes or is_tallied(ranking))
+
+
+def is_tallied(ranking: Ranking) -> bool:
+    """Whether a tally can hold its votes: each row is one vote, on one item, and does not fade."""
+    votes = ranking.vote_rows
+    return votes is not None and not (votes.half_life or votes.counters or ranking.link)
+
+
+def indexes(ranking: Ranking) -> dict[str, list[str]]:
+    """Each index that the ranking's pages need, by its job, as columns of the view."""
+    orders = {f"by_{sort}": ranking.order_by(sort) for sort in list(ranking.sorts)[1:]}
+    if ranking.reply_column:
+        orders["by_reply"] = [ranking.reply_column, *ranking.order]
+    orders = {"order": ranking.order} | orders
+    return {job: [*ranking.within_columns, *order] for job, order in orders.items()}
 
 
 def installed(prefix: str, objects: Sequence[SchemaObject]) -> InstalledRanking:

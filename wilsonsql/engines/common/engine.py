@@ -64,7 +64,10 @@ class PortableEngine(LiveEngine[L, S]):
         ]
         require_unused(session, view, going)
         if layout.has_indexes and not layout.is_indexed:
-            options.report("Note: no index can hold this score, so each read scores every row.")
+            options.report(
+                f"Note: on {self.dialect.title} no index can hold this score, so the ranking is a "
+                "plain view: each read scores every row."
+            )
 
     def problems(self, session: S, layout: L, installed: InstalledRanking) -> Iterable[Problem]:
         """A view's fingerprint misses some edits where the server rewrites it. This does not."""

@@ -9,14 +9,16 @@ from typing import Any, ClassVar, Self
 from sqlglot import exp
 
 from wilsonsql.declaration.layout import Layout
+from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.stamp import Stamp, digest
 from wilsonsql.engines.common import fingerprints, naming, queries, stamps
-from wilsonsql.engines.common.catalog import SchemaObject, is_indexable
+from wilsonsql.engines.common.catalog import SchemaObject, indexes, is_indexable
 from wilsonsql.engines.common.plain_view import PlainView
 from wilsonsql.engines.common.templates import Templates
 from wilsonsql.scores.beta.expression import DEFAULTS, closed_form
 from wilsonsql.scores.counts import Count, Kind
 from wilsonsql.scores.recipe import Recipe, Stage, in_doubles
+from wilsonsql.scores.sources import Source
 from wilsonsql.syntax import expressions
 from wilsonsql.syntax.expressions import column, fill
 from wilsonsql.syntax.names import Name
@@ -69,10 +71,41 @@ class PortableLayout(Layout):
     def filter(self) -> str | None:
         return None if self.condition is None else self.sql(self.condition)
 
+    @property
+    def indexes_counters(self) -> bool:
+        """Whether the ranked table itself has the indexes."""
+        return self.is_indexed and not self.has_tally
+
+    @property
+    def orders(self) -> str:
+        """For a summary: what an index serves."""
+        return "each of its orders" if len(indexes(self.ranking)) > 1 else "its order"
+
+    def _recipe(self, ranking: Ranking) -> Recipe:
+        unfitted = self.draft and ranking.method.name == "bayes"
+        return (_Unfitted if unfitted else Recipe)(ranking, self.dialect)
+
     @cached_property
     def recipe(self) -> Recipe:
-        unfitted = self.draft and self.ranking.method.name == "bayes"
-        return (_Unfitted if unfitted else Recipe)(self.ranking, self.dialect)
+        return self._recipe(self.ranking)
+
+    @cached_property
+    def recipes(self) -> dict[str, Recipe]:
+        """For each of the ranking's `sorts`. All read the symbols of `recipe`."""
+        others = list(self.ranking.sorts.items())[1:]
+        return {"score": self.recipe} | {sort: self._recipe(each) for sort, each in others}
+
+    def stages(self, *, staged: bool) -> list[Stage]:
+        """Those of every recipe, as one. They share the counts, and the last has each score."""
+        counts: Stage = {}
+        terms: list[Stage] = []
+        scores: Stage = {}
+        for sort, recipe in self.recipes.items():
+            *own, last = dataclasses.replace(recipe, staged=staged).stages()
+            counts |= own.pop(0) if staged else {}
+            terms += own  # only the Bayesian score has any, so their names cannot clash
+            scores[sort] = last["score"]
+        return [*[counts] * staged, *terms, scores]
 
     @cached_property
     def arguments(self) -> Stage:
@@ -91,6 +124,21 @@ class PortableLayout(Layout):
         given = self.ranking.vote_rows.clauses.get("--weight")
         clean = in_doubles(Count(exp.column("w"), Kind.PORTABLE).clean)
         return None if given is None else expressions.substitute(clean, {"w": given})
+
+    def row_counts(self, counters: Source) -> Stage:
+        inputs = {f"input{n}": node for n, (_, node) in enumerate(counters.inputs)}
+        symbols = [exp.column(symbol) for symbol in inputs]
+        counts = counters.over(symbols).counts(
+            votes=lambda node: Count(node, Kind.PORTABLE).clean,
+            amount=lambda node: Count(node, Kind.PORTABLE).signed,
+        )
+        kinds = {
+            name: Kind.PORTABLE if n in symbols else Kind.DERIVED for name, n in counts.items()
+        }
+        return {
+            name: expressions.substitute(in_doubles(Count(node, kinds[name]).clean), inputs)
+            for name, node in counts.items()
+        }
 
     @property
     def item(self) -> list[str]:

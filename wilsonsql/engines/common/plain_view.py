@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
+from wilsonsql.declaration.votes import Link
 from wilsonsql.engines.common import queries
 from wilsonsql.engines.common.naming import Namespace
-from wilsonsql.options import field_of
+from wilsonsql.options import Role, field_of
 from wilsonsql.scores.recipe import Stage, in_doubles
 from wilsonsql.syntax import formatting
 from wilsonsql.syntax.expressions import column, fill, number, substitute
@@ -31,7 +32,7 @@ class PlainView:
 
     @cached_property
     def _stages(self) -> list[Stage]:
-        return replace(self.layout.recipe, staged=True).stages()
+        return self.layout.stages(staged=True)
 
     @cached_property
     def _names(self) -> tuple[dict[str, str], dict[str, str]]:
@@ -55,7 +56,7 @@ class PlainView:
     def _inputs(self) -> list[str]:
         ranking = self.layout.ranking
         if ranking.vote_rows:
-            return [f"{count}_votes" for count in ranking.vote_rows.conditions]
+            return [f"{count}_votes" for count in ranking.vote_rows.counts]
         fields = [field_of(option) for option, _ in ranking.source.inputs]
         return [f"raw_{f}{n if fields.count(f) > 1 else ''}" for n, f in enumerate(fields, 1)]
 
@@ -95,6 +96,21 @@ class PlainView:
         }
         return ages, queries.sums(layout.item, terms, "wilsonsql_ages AS v")
 
+    def _linked(self, link: Link) -> str:
+        """A query of each item's key, and the sums over all that it is linked to."""
+        layout = self.layout
+        key = {name: f"l.{name}" for name in map(layout.quote, link.key)}
+        ends = zip(map(layout.quote, link.voted_on), layout.item, strict=True)
+        on = " AND ".join(f"l.{theirs} = v.{item}" for theirs, item in ends)
+        outputs = queries.aliased(key | {name: f"SUM(v.{name})" for name in self.shares})
+        source = f"{layout.table(link.role)} AS l\nJOIN wilsonsql_linked AS v ON {on}"
+        return f"{queries.select(outputs, source)}\nGROUP BY {', '.join(key.values())}"
+
+    def _arguments(self, role: Role) -> dict[str, exp.Expr]:
+        """The score's arguments that one table has, by their names in the chain."""
+        symbols = self.layout.ranking.arguments_over(role)
+        return self._named({symbol: self.layout.arguments[symbol] for symbol in symbols})
+
     def _sources(self, totals: str | None) -> dict[str, str]:
         """The queries that read the user's tables. The last has a row for each item."""
         layout, ranking, quote = self.layout, self.layout.ranking, self.layout.quote
@@ -102,7 +118,7 @@ class PlainView:
         own = layout.own_order | ranking.extra_columns
         item |= {self._names[0][name]: node for name, node in own.items()}
         item |= {} if ranking.votes else self._named(layout.recipe.inputs)
-        item |= {} if ranking.prior_table else self._named(layout.arguments)
+        item |= self._arguments("table")
         outputs = [f"i.{quote(name)} AS {quote(name)}" for name in item]
         item |= {name: column(name) for name in ranking.prior_key_columns}
         tables = {
@@ -117,12 +133,17 @@ class PlainView:
             return f"\nLEFT JOIN wilsonsql_{name} AS {alias} ON {on}"
 
         if ranking.vote_rows:
-            keys = dict(zip(ranking.key_columns, ranking.vote_rows.item, strict=True))
+            ours, theirs, link = ranking.key_columns, ranking.vote_rows.item, ranking.link
             if ranking.half_life:
                 tables["wilsonsql_ages"], totals = self._decayed()
-            source += join("votes", totals or layout.totals(self.shares), keys, [*self.shares])
+            totals = totals or layout.totals(self.shares)
+            if link and link.role == "table":  # each item is its own link
+                ours = [*link.voted_on]
+            elif link:
+                tables["wilsonsql_linked"], totals, theirs = totals, self._linked(link), link.key
+            source += join("votes", totals, dict(zip(ours, theirs, strict=True)), [*self.shares])
         if ranking.prior_table:
-            key, priors = ranking.prior_table_key_columns, self._named(layout.arguments)
+            key, priors = ranking.prior_table_key_columns, self._arguments("prior_table")
             listed = self._outputs({name: column(name) for name in key} | priors)
             keys = dict(zip(ranking.prior_key_columns, key, strict=True))
             query = queries.select(listed, layout.table("prior_table"))

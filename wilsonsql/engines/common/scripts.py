@@ -12,10 +12,16 @@ from wilsonsql.syntax.names import Name
 
 L = TypeVar("L", bound=PortableLayout)
 
+#: What is a plain view even on an engine that has indexes.
+UNINDEXED = dict.fromkeys(
+    (Feature.DECAY, Feature.PRIOR_TABLE, Feature.GRAVITY, Feature.LINK, Feature.ROW_COUNTS),
+    "plain view",
+)
+
 
 class ViewEngine(Engine[L]):
-    can: ClassVar = dict.fromkeys(
-        (Feature.SCRIPT, Feature.VOTES, Feature.DECAY, Feature.PRIOR_TABLE), "plain view"
+    can: ClassVar = UNINDEXED | dict.fromkeys(
+        (Feature.SCRIPT, Feature.VOTES, Feature.ALSO), "plain view"
     )
     #: For a script's reviewer: what it locks, and whose rights the view has.
     effects: str

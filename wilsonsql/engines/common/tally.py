@@ -12,7 +12,7 @@ from typing import ClassVar
 from sqlglot import exp
 
 from wilsonsql.declaration.layout import truth
-from wilsonsql.engines.common import queries
+from wilsonsql.engines.common import catalog, queries
 from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.common.naming import Namespace
 from wilsonsql.scores.recipe import Stage, in_doubles
@@ -136,7 +136,7 @@ class Tally:
             for count in layout.shares()
         }
         recipe = replace(layout.recipe, staged=True)
-        for stage in [*recipe.stages(), recipe.shown()]:
+        for stage in [*layout.stages(staged=True), recipe.shown()]:
             values |= {s: n for s, n in stage.items() if s not in values | layout.own_order}
         return {
             self._column(symbol): layout.sql(
@@ -146,10 +146,14 @@ class Tally:
         }
 
     @property
-    def index(self) -> list[str]:
+    def indexes(self) -> dict[str, list[str]]:
+        """The columns of each, by its job."""
         ranking, quote = self.layout.ranking, self.layout.quote
-        order = [self.own(name) for name in ranking.order[: -len(self.key)]]
-        return [self.is_ranked, *map(quote, ranking.within_columns), *order, *self.key]
+        names = {name: self.own(name) for name in ranking.own_columns}
+        return {
+            job: [self.is_ranked, *(names.get(name) or quote(name) for name in columns)]
+            for job, columns in catalog.indexes(ranking).items()
+        }
 
     @property
     def item_columns(self) -> list[str]:

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from wilsonsql.engines.common.catalog import objects_of
 from wilsonsql.engines.common.engine import PortableEngine, require_unused
+from wilsonsql.engines.common.pages import PortablePages
 from wilsonsql.engines.common.scripts import ViewEngine
 from wilsonsql.engines.common.session import DbApiSession
 from wilsonsql.engines.duckdb import macros
@@ -14,17 +15,24 @@ from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.engine import Database
 from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.objects import InstalledRanking
-from wilsonsql.lifecycle.pages import Pages
 from wilsonsql.lifecycle.results import RunOptions
 from wilsonsql.lifecycle.steps import Locks, Step
 
 
-class DuckDBPages(Pages):
+class DuckDBPages(PortablePages):
     parameter = "${}"
+    fail = "ERROR({0})"
+    elements = "SELECT UNNEST({0})", "a list of the parents"
+    brackets_recursion = True
 
 
 class DuckDB(ViewEngine[DuckDBLayout], PortableEngine[DuckDBLayout, DbApiSession]):
-    can: ClassVar = ViewEngine.can | {Feature.CONNECT: "yes", Feature.INSTALL: "macros"}
+    can: ClassVar = ViewEngine.can | {
+        Feature.CONNECT: "yes",
+        Feature.INSTALL: "macros",
+        Feature.THREAD: "query",
+        Feature.FEED: "query",
+    }
     client = "duckdb -bail DATABASE < FILE"
     effects = "It is one transaction, which locks no table."
     drivers = ("duckdb", "_duckdb")

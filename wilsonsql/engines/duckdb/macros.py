@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from wilsonsql.declaration.stamp import Stamp, digest
+from wilsonsql.declaration.stamp import FORMAT, Stamp, digest
 from wilsonsql.engines.common import stamps
 from wilsonsql.engines.common.session import DbApiSession
 from wilsonsql.engines.duckdb.layout import SQL
@@ -37,8 +37,8 @@ def install(session: DbApiSession | None, options: RunOptions) -> list[Step]:
 
 
 def upgrade(session: DbApiSession, options: RunOptions) -> list[Step]:
-    states = _states(_installed(session))
-    return _create(name for name, state in states.items() if state == "out of date")
+    states = _states(installed) if any((installed := _installed(session)).values()) else {}
+    return _create(name for name, s in states.items() if s in ("out of date", "missing"))
 
 
 def uninstall(session: DbApiSession | None) -> list[Step]:
@@ -67,9 +67,13 @@ def _installed(session: DbApiSession) -> dict[str, Stamp | None]:
 def _states(installed: dict[str, Stamp | None]) -> dict[str, State]:
     """Of the macros that are not sound."""
     states: dict[str, State] = {}
+    # An earlier release had fewer scores.
+    is_older = any(stamp and stamp.format < FORMAT for stamp in installed.values())
     for name, score in _SCORES.items():
         if not (stamp := installed.get(name)):
-            states[name] = "edited" if name in installed else "missing"
+            states[name] = (
+                "edited" if name in installed else "out of date" if is_older else "missing"
+            )
         elif stamp.fault == "newer":
             states[name] = "newer"
         elif stamp.generated != digest(_definition(score)):
@@ -97,7 +101,7 @@ def _definition(score: Score) -> dict[str, str]:
             up="up", down="down", score=score.name, at="created_at" if timed else None
         )
     # The closed form of the Bayesian score is fitted to one risk and one prior.
-    free = [] if timed or score.name == "bayes" else list(score.parameters)
+    free = [] if score.name == "bayes" else [name for name in score.parameters if name != "at"]
     recipe = Recipe(scoring, dialects.find("duckdb"))
     parameters = [*counts, *["created_at"] * timed]
     parameters += [f"{name} := {score.parameters[name]}e0" for name in free]

@@ -13,6 +13,7 @@ from typing import ClassVar, cast
 from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.engines.common.catalog import SchemaObject, dependants, objects_of
 from wilsonsql.engines.common.engine import PortableEngine, refuse_for, require_unused
+from wilsonsql.engines.common.scripts import UNINDEXED
 from wilsonsql.engines.mysql import removal, schema, steps, widths
 from wilsonsql.engines.mysql.connection import flavour, open_url
 from wilsonsql.engines.mysql.layout import MySQLLayout
@@ -31,14 +32,15 @@ from wilsonsql.syntax.names import Name
 
 
 class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
-    can: ClassVar = {
+    can: ClassVar = UNINDEXED | {
         Feature.SCRIPT: "index on virtual columns",
         Feature.CONNECT: "yes",
         Feature.MIGRATION: "yes",
         Feature.VOTES: "tally by triggers",
-        Feature.DECAY: "plain view",
-        Feature.PRIOR_TABLE: "plain view",
         Feature.COLUMN: "virtual column",
+        Feature.ALSO: "an index for each",
+        Feature.THREAD: "query, by index",
+        Feature.FEED: "query, by index",
     }
     client = "mysql --default-character-set=utf8mb4 DATABASE < FILE"
     family = ("mysql", "mariadb")
@@ -71,7 +73,7 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
             column = f" It adds the column {ranking.column} too." * bool(ranking.column)
             return [
                 f"Makes the view {ranking.view_name}, and on {ranking.table} invisible virtual "
-                f"columns with an index that serves its order.{column}",
+                f"columns with an index that serves {layout.orders}.{column}",
                 "Reads and writes go on while the index is built. Each ALTER TABLE locks the table "
                 "for a moment, and waits at most a second for that.",
                 rights,

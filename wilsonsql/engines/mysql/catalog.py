@@ -51,7 +51,7 @@ def _indexes(
     origins = {(column.table, column.comment): column.origin for column in columns}
     rows = session.query("index_columns", schema=schema)
     for (table, name, comment), group in itertools.groupby(rows, lambda row: row[:3]):
-        on, start = Name(table, schema), name.rpartition("_")[0]
+        on, start = Name(table, schema), "_".join(name.split("_")[:4])  # the prefix and the tag
         keys = tuple(SQL.quoted(row[3]) for row in group)
         # The first column of a tally's index has one of these names, in formats 2 and 1.
         is_tallys = keys[0].strip("`_") in ("is_ranked", "listed")

@@ -7,7 +7,7 @@ from typing import ClassVar
 from sqlglot import exp
 
 from wilsonsql.declaration.layout import truth
-from wilsonsql.engines.common import fingerprints
+from wilsonsql.engines.common import catalog, fingerprints
 from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.mysql.objects import TRIGGERS, MySQLObject, slot
@@ -40,7 +40,7 @@ class MySQLLayout(PortableLayout):
 
     def sort_key(self, tiebreak: exp.Expr) -> exp.Expr:
         """As its virtual column holds it, if it needs one."""
-        bare = self.ranking.tallied or isinstance(tiebreak, exp.Column)
+        bare = not self.indexes_counters or isinstance(tiebreak, exp.Column)
         return tiebreak if bare else exp.cast(tiebreak, "double")
 
     def epoch(self, time: exp.Expr, role: Role) -> exp.Expr:
@@ -65,20 +65,19 @@ class MySQLLayout(PortableLayout):
         if self.condition is not None:  # there are no partial indexes
             values["is_ranked"] = truth(self.condition)
         columns: Stage = {}
-        for stage in self.recipe.stages():
+        for stage in self.stages(staged=False):
             columns |= {symbol: substitute(node, row) for symbol, node in stage.items()}
             row |= {symbol: exp.column(self.name(symbol).name) for symbol in stage}
         for job in ("tiebreak", "pinned", "is_ranked"):
             if job in values and not isinstance(values[job], exp.Column):
                 columns[job] = _unfailing(values[job])
-        held = columns.keys() & {"score", *values}
+        held = columns.keys() & {*self.recipes, *values}
         return columns, values | {job: exp.column(self.name(job).name) for job in held}
 
-    @property
-    def sort_keys(self) -> list[str]:
-        """For counters: the table's columns that give the order."""
+    def sort_keys(self, order: Sequence[str]) -> list[str]:
+        """For counters: the table's columns that give an order of the view's."""
         values = self._virtual[1]
-        return [self.sql(values.get(name) or column(name)) for name in self.ranking.order]
+        return [self.sql(values.get(name) or column(name)) for name in order]
 
     @property
     def is_ranked(self) -> list[str]:
@@ -109,12 +108,13 @@ class MySQLLayout(PortableLayout):
             name, tally = self.name("tally"), self.tally
             sql = self.render("tally", tally=tally, table=name)
             table = MySQLObject("table", name, sql, parts=(*tally.computed.values(),))
-            return [table, self._index("order", name, tally.index)]
+            return [table, *(self._index(job, name, keys) for job, keys in tally.indexes.items())]
         if not self.is_indexed:
             return []
         on, parents = self.table_name(), [*map(self.quote, self.ranking.within_columns)]
         made = [self._column(self.name(j).name, node, j) for j, node in self._virtual[0].items()]
-        made.append(self._index("order", on, [*self.is_ranked, *parents, *self.sort_keys]))
+        for job, order in catalog.indexes(self.ranking).items():
+            made.append(self._index(job, on, [*self.is_ranked, *self.sort_keys(order)]))
         if named := self.ranking.score_column:
             made.append(self._column(named, self._virtual[1]["score"]))
             made.append(self._index("column", on, [*parents, self.quote(named)]))

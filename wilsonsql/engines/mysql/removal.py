@@ -54,7 +54,7 @@ def by_prefix(view: Name, previous: Stamp, kept: MySQLLayout | None) -> list[Ste
             tags += [first, str(previous.more.get("tag", first))]
         tables = SQL.statements("drop_tallies", schema=view.schema, chosen=chosen("table_name"))
         return [triggers(view, dict.fromkeys(tags)), Step("Drop the old tally", tables, False)]
-    table, keyed = ranking.table_name, bool(ranking.within)
+    table, keyed = ranking.table_name, bool(ranking.within or ranking.reply_to)
     indexes = SQL.statements("drop_indexes", table=table, chosen=chosen("index_name"), keyed=keyed)
     columns = SQL.statements("drop_columns", table=table, chosen=chosen("column_comment"))
     return [

@@ -58,7 +58,7 @@ def _check_columns(layout: MySQLLayout) -> None:
                 "session's time zone, so the ranking would too.",
                 "Use a DATETIME column that holds UTC, or `wilsonsql expr` in a query.",
             )
-    for option, node in () if ranking.tallied else ranking.indexed():
+    for option, node in ranking.indexed() if layout.indexes_counters else ():
         for name in _beside_numbers(node):
             if layout.tables["table"].column(name).category == "text":
                 raise DatabaseError(
@@ -126,7 +126,7 @@ def _zoned(layout: MySQLLayout, *, known: bool) -> Iterator[tuple[Role, str, str
     for role in ranking.tables:
         for option, node in ranking.indexed(role):
             if option == "--at":  # a trigger or a view may call UNIX_TIMESTAMP; a column may not
-                safe = known and ranking.tallied and isinstance(node, exp.Column)
+                safe = known and not layout.indexes_counters and isinstance(node, exp.Column)
             else:
                 safe = not layout.is_indexed or isinstance(node, exp.Column)
             for column in () if safe else node.find_all(exp.Column):
@@ -146,14 +146,14 @@ def _cursor(layout: MySQLLayout) -> Iterator[tuple[str, str]]:
 def _computed_tiebreak(layout: MySQLLayout) -> exp.Expr | None:
     """A tiebreak that needs a virtual column, and so a type."""
     node = layout.ranking.clauses.get("--tiebreak")
-    return None if layout.ranking.tallied or isinstance(node, exp.Column) else node
+    return node if layout.indexes_counters and not isinstance(node, exp.Column) else None
 
 
 def _computed_from(layout: MySQLLayout) -> set[str]:
     """The columns that the virtual ones read."""
-    if layout.ranking.tallied:
+    if not layout.indexes_counters:
         return set()
-    bare = ("--key", "--within", "--tiebreak")
+    bare = ("--key", "--within", "--reply-to", "--tiebreak")
     nodes = (
         node
         for option, node in layout.ranking.indexed()

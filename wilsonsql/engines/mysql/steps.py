@@ -60,7 +60,9 @@ def _create(layout: MySQLLayout, objects: Sequence[SchemaObject]) -> list[Step]:
         if first.kind == "column":
             statements = layout.statements("add_columns", table=first.table, columns=group)
         elif first.kind == "index":
-            parent = first.is_on_users_table and next(iter(layout.ranking.within_columns), None)
+            replies = [layout.ranking.reply_column] * (first.job == "by_reply")
+            parents = [*layout.ranking.within_columns, *replies]
+            parent = first.is_on_users_table and next(iter(parents), None)
             statements = layout.statements("add_index", index=first, parent=parent)
         else:
             statements = SQL.split(first.sql)

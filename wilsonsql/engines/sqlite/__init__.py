@@ -12,7 +12,7 @@ from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.engines.common import catalog, naming
 from wilsonsql.engines.common.catalog import SchemaObject, objects_of
 from wilsonsql.engines.common.engine import PortableEngine, require_unused
-from wilsonsql.engines.common.scripts import name_check
+from wilsonsql.engines.common.scripts import UNINDEXED, name_check
 from wilsonsql.engines.sqlite.layout import SQL, TABLES, TRIGGERS, SQLiteLayout
 from wilsonsql.engines.sqlite.pages import SQLitePages
 from wilsonsql.errors import DatabaseError, UsageError
@@ -33,14 +33,15 @@ _REMOVAL = ("trigger", "index", "column", "view", "table")
 
 
 class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
-    can: ClassVar = {
+    can: ClassVar = UNINDEXED | {
         Feature.SCRIPT: "expression index",
         Feature.CONNECT: "yes",
         Feature.MIGRATION: "yes",
         Feature.VOTES: "tally by triggers",
-        Feature.DECAY: "plain view",
-        Feature.PRIOR_TABLE: "plain view",
         Feature.COLUMN: "virtual column",
+        Feature.ALSO: "an index for each",
+        Feature.THREAD: "query, by index",
+        Feature.FEED: "query, by index",
     }
     client = "sqlite3 -bail DATABASE < FILE"
     drivers = ("sqlite3",)
@@ -87,7 +88,7 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
             made = f"a tally of {ranking.votes} that triggers on it and on {ranking.table} keep"
         else:
             column = f", with the virtual column {ranking.column}" * bool(ranking.column)
-            made = f"an index on {ranking.table} that serves its order{column}"
+            made = f"an index on {ranking.table} that serves {layout.orders}{column}"
         return [
             f"Makes the view {ranking.view_name}, and {made}.",
             "It is one transaction, so other writers wait until it is done.",
@@ -157,16 +158,19 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
 def _check(
     view: Name, same_as: SQLiteLayout | None, previous: Stamp | None, *, drops: bool
 ) -> Step:
-    """A script cannot drop a column whose name it does not know, or only if it is there."""
-    knows_column = previous and previous.ranking and previous.ranking.column
-    values = name_check(view, same_as) | {"refuses_column": drops and not knows_column}
+    """A script cannot drop a column or an index that it does not know of."""
+    known = previous.ranking if previous else None
+    values = name_check(view, same_as) | {
+        "refuses_column": drops and not (known and known.column),
+        "refuses_indexes": not (same_as or known),
+    }
     return Step("Stop if something else has the name", SQL.statements("check", **values))
 
 
 def _objects_of(view: Name, stamp: Stamp | None) -> list[DbObject]:
     """All that any release makes for such a ranking or, with no stamp, for any."""
     ranking = stamp.ranking if stamp else None
-    jobs = {"order": "index"}
+    jobs = dict.fromkeys(catalog.indexes(ranking) if ranking else ["order"], "index")
     if not ranking or ranking.votes:
         jobs |= dict.fromkeys(TRIGGERS, "trigger") | dict.fromkeys(TABLES, "table")
         jobs |= {"rivals": "table"} if not stamp or stamp.format == 1 else {}

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from wilsonsql.engines.common import fingerprints
+from wilsonsql.engines.common import catalog, fingerprints
 from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.common.templates import Templates
@@ -53,12 +53,11 @@ class SQLiteLayout(PortableLayout):
     def values(self) -> Stage:
         """For counters: the view's own columns, over the table's row."""
         recipe = self.recipe
-        scored = recipe.shown() | {"score": recipe.expression()}
+        scored = recipe.shown() | {s: each.expression() for s, each in self.recipes.items()}
         row = recipe.inputs | self.arguments
         return {s: expressions.substitute(node, row) for s, node in scored.items()} | self.own_order
 
-    def sort_keys(self, values: Stage) -> list[str]:
-        order = self.ranking.order
+    def sort_keys(self, values: Stage, order: Sequence[str]) -> list[str]:
         return [self.sql(values[name]) if name in values else self.quote(name) for name in order]
 
     def query(self) -> str:
@@ -80,14 +79,20 @@ class SQLiteLayout(PortableLayout):
     @cached_property
     def storage(self) -> list[SchemaObject]:
         if self.has_tally:
-            index = self._index("order", self.name("tally"), self.tally.index, None)
-            return [*self._of_tally("table", TABLES), index]
+            on, indexes = self.name("tally"), self.tally.indexes.items()
+            made = [self._index(job, on, keys, None) for job, keys in indexes]
+            return [*self._of_tally("table", TABLES), *made]
         if not self.is_indexed:
             return []
-        table, parents = self.table_name(), [*map(self.quote, self.ranking.within_columns)]
-        objects = [self._index("order", table, parents + self.sort_keys(self.values), self.filter)]
+        table, orders = self.table_name(), catalog.indexes(self.ranking)
+        objects = [
+            self._index(job, table, self.sort_keys(self.values, order), self.filter)
+            for job, order in orders.items()
+        ]
         if name := self.ranking.score_column:
-            keys = parents + self.sort_keys(self.values | {"score": expressions.column(name)})
+            keys = self.sort_keys(
+                self.values | {"score": expressions.column(name)}, orders["order"]
+            )
             objects.append(SQLiteObject("column", Name(name), self.render("column"), table))
             objects.append(self._index("column", table, keys, self.filter))
         return objects

@@ -2,14 +2,38 @@
 
 from collections.abc import Sequence
 
+from wilsonsql.engines.common.pages import PortablePages
 from wilsonsql.engines.sqlite.layout import SQLiteLayout
-from wilsonsql.lifecycle.pages import Cursor, Pages
+from wilsonsql.lifecycle.pages import Cursor
 from wilsonsql.syntax import formatting
 
 
-class SQLitePages(Pages):
+class SQLitePages(PortablePages):
     layout: SQLiteLayout
     parameter = "?{}"
+    join = "CROSS JOIN"
+    same = "IS"
+    fail = "JSON_EXTRACT('{{}}', {0} || SUBSTR({1}, 1, 0))"
+    elements = "SELECT value FROM JSON_EACH({0})", "a JSON array of the parents"
+
+    @property
+    def thread_template(self) -> str:
+        return "sqlite/thread" if self.layout.is_indexed else super().thread_template
+
+    def best_of_each(
+        self, n: str, parents: Sequence[str] | str, per_parent: str | None, is_after: str | None
+    ) -> str:
+        """There is no LATERAL, but the subquery of an IN may read an earlier table."""
+        if not self.layout.is_indexed:
+            return super().best_of_each(n, parents, per_parent, is_after)
+        listed = f"JSON_EACH({parents})"
+        if not isinstance(parents, str):
+            listed = f"(SELECT column1 AS value FROM (VALUES ({'), ('.join(parents)})))"
+        identity = ", ".join(f"b.{name}" for name in self.identity)
+        return (
+            f"SELECT DISTINCT {identity} FROM {listed} AS p CROSS JOIN {self.layout.view} AS b\n"
+            f"WHERE ({identity}) IN (\n  {self.best_of_one(n, 'p.value', per_parent, is_after)}\n)"
+        )
 
     def after(self, parent: Sequence[str], cursor: Cursor) -> str:
         """In one condition, SQLite would seek by the first column alone, and walk its ties."""
@@ -23,7 +47,8 @@ class SQLitePages(Pages):
 
     def raw(self) -> str | None:
         layout = self.layout
-        if layout.ranking.tallied:
+        if not layout.indexes_counters:
             return None
         tests = [*self.equalities(self.parents), *[f"({layout.filter})"] * bool(layout.filter)]
-        return formatting.wrap(self.select(layout.table(), tests, layout.sort_keys(layout.values)))
+        order = layout.sort_keys(layout.values, layout.ranking.order)
+        return formatting.wrap(self.select(layout.table(), tests, order))

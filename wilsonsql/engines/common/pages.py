@@ -1,0 +1,290 @@
+"""Threads and feeds as queries of the view, for engines on which a ranking has no functions.
+
+A query's arguments are SQL, such as placeholders, and it may repeat them. In the conditions, `v` is
+a row of the view, `p` a row of the page, and `a` the row to compare with.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any, ClassVar
+
+from wilsonsql.engines.common.layout import PortableLayout
+from wilsonsql.errors import UsageError
+from wilsonsql.lifecycle.pages import FeedPage, Pages, ThreadPage
+from wilsonsql.lifecycle.session import Session
+from wilsonsql.syntax import templates
+
+#: The most that `pages/thread.sql` can have on a page. MariaDB sorts by a string's first 1,024
+#: bytes, and ends a recursion after 1,000 rounds with no error.
+LEVELS = 250
+_TOO_DEEP = f"This page of the thread is more than {LEVELS} levels deep"
+
+#: Gives the placeholder for a value of a column of the view.
+Bind = Callable[[str, object], str]
+
+
+class PortablePages(Pages):
+    """The class's variables are the engine's words for what SQL has no one way to say."""
+
+    layout: PortableLayout
+    #: A join that reads its left table first.
+    join: ClassVar[str] = "JOIN"
+    #: Equality, under which a NULL equals a NULL.
+    same: ClassVar[str] = "IS NOT DISTINCT FROM"
+    concat: ClassVar[str] = "{0} || {1}"
+    #: A row's number as a string that sorts as it does; that string's width; and an empty one.
+    place: ClassVar[str] = "CAST(1000000000 + {0} AS TEXT)"
+    place_width: ClassVar[int] = 10
+    no_places: ClassVar[str] = "''"
+    #: An expression that fails with the text {0}. It may read {1}, so as not to be a constant.
+    fail: ClassVar[str]
+    #: A query of the `value` of each element of a parameter that is a list, and what list that is.
+    elements: ClassVar[tuple[str, str] | None] = None
+    #: Whether two recursive terms need brackets around them.
+    brackets_recursion: ClassVar[bool] = False
+
+    def thread_query(
+        self,
+        n: str,
+        within: Sequence[str] = (),
+        root: str | None = None,
+        after: str | None = None,
+        max_depth: str | None = None,
+        position: str | None = None,
+    ) -> str:
+        """The view's columns, `depth` and `more`. `position` names one that gives their order."""
+        ranking = self.layout.ranking
+        [key], [reply] = self.names(ranking.row_key), self.names([str(ranking.reply_column)])
+        order = [name for name in self.order if name not in self.parents]
+        parent, in_tree, is_reply_to_root = self._replies(within, root)
+        is_root = " AND ".join([*parent, f"v.{key} = {root}"])
+        exists = f"EXISTS (SELECT 1 FROM {self.source} AS v WHERE {is_root})"
+        has_root = [f"({root} IS NULL OR {exists})"] if root else []
+        is_reply = [*in_tree, f"v.{reply} = p.{key}"]
+        left_out = " AND ".join([*is_reply, f"v.{key} NOT IN (SELECT {key} FROM wilsonsql_page)"])
+        return self._render(
+            self.thread_template,
+            order,
+            after,
+            n=n,
+            root=root or "NULL",
+            max_depth=max_depth,
+            key=key,
+            reply=reply,
+            within=parent,
+            in_tree=in_tree,
+            has_root=has_root,
+            is_read=" AND ".join(parent),
+            is_first=[*in_tree, is_reply_to_root, *has_root],
+            is_cursor=[*in_tree, is_reply_to_root, f"v.{key} = {after}"],
+            is_reply=is_reply,
+            is_below=self._is_below(order),
+            is_shown=[*parent, f"v.{key} = p.{key}"],
+            has_more=f"EXISTS (\n  SELECT 1 FROM {self.source} AS v\n  WHERE {left_out}\n)",
+            position=f", p.wilsonsql_position AS {position}" if position else "",
+            levels=LEVELS,
+            too_deep=self.fail.format(self.layout.literal(_TOO_DEEP), "p.depth"),
+        )
+
+    def _replies(self, within: Sequence[str], root: str | None) -> tuple[list[str], list[str], str]:
+        """Whether a row is in the parent; is there but not the root; and replies to the root."""
+        ranking = self.layout.ranking
+        [key], [reply] = self.names(ranking.row_key), self.names([str(ranking.reply_column)])
+        parent = _equal(self.parents, within)
+        if not root:
+            return parent, parent, f"v.{reply} IS NULL"
+        in_tree = [*parent, f"NOT (v.{key} {self.same} {root})"]
+        return parent, in_tree, f"v.{reply} {self.same} {root}"
+
+    @property
+    def thread_template(self) -> str:
+        return "pages/thread"
+
+    def feed_query(
+        self,
+        n: str,
+        parents: Sequence[str] | str,
+        per_parent: str | None = None,
+        after: Sequence[str] = (),
+    ) -> str:
+        """`parents` are each a value, or one list that `elements` reads.
+
+        `after` has a value for each column of the key, and perhaps one for the parent.
+        """
+        order, is_cursor = self.feed_order, _equal(self.identity, after)
+        is_after = self._is_after(order, next(iter(after), None))
+        best = self.best_of_each(n, parents or ["NULL"], per_parent, is_after)
+        is_read = [self._is_among(parents or ["NULL"]), " AND ".join(is_cursor)]
+        return self._render(
+            "pages/feed",
+            order,
+            next(iter(after), None),
+            n=n,
+            best=best,
+            identity=self.identity,
+            is_cursor=is_cursor,
+            is_read=" OR ".join(filter(None, is_read)),
+        )
+
+    @property
+    def identity(self) -> list[str]:
+        """What tells a feed's rows apart, as a key may be unique only within its parent."""
+        return list(dict.fromkeys([*self.names(self.layout.ranking.key_columns), *self.parents]))
+
+    @property
+    def feed_order(self) -> list[str]:
+        return list(dict.fromkeys([*self.order, *self.parents]))
+
+    def best_of_each(
+        self, n: str, parents: Sequence[str] | str, per_parent: str | None, is_after: str | None
+    ) -> str:
+        """A query of the `identity` of the feed's rows, or at least of this page's."""
+        identity, [parent] = ", ".join(f"v.{name}" for name in self.identity), self.parents
+        rows = f"FROM {self.source} AS v WHERE {self._is_among(parents)}"
+        if not per_parent:
+            return f"SELECT {identity} {rows}"
+        place = f"ROW_NUMBER() OVER (PARTITION BY v.{parent} ORDER BY {_descending(self.order)})"
+        return (
+            f"SELECT {identity} FROM (\n  SELECT {identity}, {place} AS wilsonsql_place\n  {rows}\n"
+            f") AS v WHERE wilsonsql_place <= {per_parent}"
+        )
+
+    def best_of_one(self, n: str, parent: str, per_parent: str | None, is_after: str | None) -> str:
+        """The same for one parent, from the index. A cap counts from the parent's first row."""
+        identity = ", ".join(f"v.{name}" for name in self.identity)
+        tests = [
+            *_equal(self.parents, [parent]),
+            *([is_after] if is_after and not per_parent else []),
+        ]
+        return (
+            f"SELECT {identity} FROM {self.layout.view} AS v WHERE {' AND '.join(tests)}\n"
+            f"  ORDER BY {_descending(self.order)} LIMIT {per_parent or n}"
+        )
+
+    def _is_among(self, parents: Sequence[str] | str) -> str:
+        if isinstance(parents, str):
+            assert self.elements
+            return f"v.{self.parents[0]} IN ({self.elements[0].format(parents)})"
+        return f"v.{self.parents[0]} IN ({', '.join(parents)})"
+
+    @property
+    def source(self) -> str:
+        """A plain view is read once, into a named query."""
+        return self.layout.view if self.layout.is_indexed else "wilsonsql_source"
+
+    def _is_below(self, order: Sequence[str]) -> str:
+        return self.below([(name, f"a.{name}") for name in order], "v.")
+
+    def _is_after(self, order: Sequence[str], after: str | None) -> str | None:
+        """The first comparison adds nothing, but the index can seek by it."""
+        bound = f"v.{order[0]} <= (SELECT {order[0]} FROM wilsonsql_after)"
+        exists = f"EXISTS (SELECT 1 FROM wilsonsql_after AS a WHERE {self._is_below(order)})"
+        return after and f"({after} IS NULL OR {bound} AND {exists})"
+
+    def _render(self, path: str, order: Sequence[str], after: str | None, **values: Any) -> str:
+        values |= {"pages": self, "view": self.layout.view, "source": self.source, "order": order}
+        values |= {"after": after or "NULL", "is_after": self._is_after(order, after)}
+        escapes = self.layout.templates.has_backslash_escapes
+        return templates.render(path, backslashes=escapes, **values)
+
+    def thread_queries(self) -> dict[str, str]:
+        n, *within, root, after, depth = self._numbered(len(self.parents) + 4)
+        title = "A page of a thread: pass the number of rows, "
+        title += "the parent, " * bool(within) + "then root, after and max_depth, which may be NULL"
+        return {title: self.thread_query(n, within, root, after, depth)}
+
+    def feed_queries(self) -> dict[str, str]:
+        key, queries = self.layout.ranking.key_columns, {}
+        listed = self.elements[1] if self.elements else "each parent (this query has two)"
+        for what, cap in ("A feed", []), ("A feed with a cap", ["the cap"]):
+            n, *values = self._numbered(3 + len(cap) + len(key))
+            per_parent, (*after, first, second) = values[0] if cap else None, values[len(cap) :]
+            passed = ", ".join(["the number of rows", *cap, "the last row's key or NULL"])
+            parents = first if self.elements else [first, second]
+            query = self.feed_query(n, parents, per_parent, after)
+            queries[f"{what}: pass {passed}, then {listed}"] = query
+        return queries
+
+    def _numbered(self, how_many: int) -> list[str]:
+        return [self.parameter.format(n) for n in range(1, how_many + 1)]
+
+    def _fetch(self, session: Session, query: Callable[[Bind], str]) -> list[Any]:
+        values: list[object] = []
+        check, numbers = self.checker(session), count(1)
+
+        def bind(column: str, value: object) -> str:
+            values.append(check(column, value))
+            return self.placeholder(next(numbers))
+
+        return self.run(session, query(bind), values)
+
+    def fetch_thread(self, session: Session, page: ThreadPage) -> list[Any]:
+        ranking = self.layout.ranking
+        [key] = ranking.row_key
+
+        def arguments(bind: Bind) -> tuple[list[str], str | None, str | None]:
+            root, after = (None if x is None else bind(key, x) for x in (page.root, page.after))
+            return [*map(bind, ranking.within_columns, page.within)], root, after
+
+        def cursor(bind: Bind) -> str:
+            within, root, after = arguments(bind)
+            _, in_tree, is_reply = self._replies(within, root)
+            return self._any_row([*in_tree, is_reply, *_equal(self.names([key]), [str(after)])])
+
+        n, depth = f"{page.limit:d}", None if page.max_depth is None else f"{page.max_depth:d}"
+        try:
+            rows = self._fetch(session, lambda b: self.thread_query(n, *arguments(b), depth))
+        except session.errors as error:
+            if _TOO_DEEP not in str(error):
+                raise
+            raise UsageError(
+                f"{_TOO_DEEP}, the most that {self.layout.dialect.title} can order.",
+                f"Give --max-depth {LEVELS - 1} or less, and read on with --root.",
+            ) from None
+        if not rows and page.after is not None and not self._fetch(session, cursor):
+            what = "at the top of the thread" if page.root is None else f"a reply to {page.root}"
+            raise UsageError(
+                f"--after {page.after} is not {what} in {ranking.view_name}.",
+                "Give the key of the last row at depth 0 of the page before, or start again.",
+            )
+        return rows
+
+    def fetch_feed(self, session: Session, page: FeedPage) -> list[Any]:
+        ranking, after = self.layout.ranking, page.after
+        [parent] = ranking.within_columns
+        columns = list(dict.fromkeys([*ranking.key_columns, parent]))
+        key = [] if after is None else [*after] if isinstance(after, (list, tuple)) else [after]
+        if after is not None and len(key) not in (len(ranking.key_columns), len(columns)):
+            raise UsageError(
+                f"after does not match the key {','.join(ranking.key)}.",
+                "Give a value for each of its columns.",
+            )
+        parents = list(dict.fromkeys(each for each in page.parents if each is not None))
+        cap = page.per_parent if key or not page.per_parent else min(page.per_parent, page.limit)
+
+        def query(bind: Bind) -> str:
+            listed, cursor = [bind(parent, p) for p in parents], [*map(bind, columns, key)]
+            per_parent = None if cap is None else f"{cap:d}"
+            return self.feed_query(f"{page.limit:d}", listed, per_parent, cursor)
+
+        def cursor(bind: Bind) -> str:
+            return self._any_row(_equal(self.identity, [*map(bind, columns, key)]))
+
+        rows = self._fetch(session, query)
+        if not rows and key and not self._fetch(session, cursor):
+            raise UsageError(
+                f"after is {after!r}, and {ranking.view_name} has no row with that key.",
+                "Give the key of the last row of the page before, or start again.",
+            )
+        return rows
+
+    def _any_row(self, conditions: Sequence[str]) -> str:
+        return f"SELECT 1 FROM {self.layout.view} AS v WHERE {' AND '.join(conditions)} LIMIT 1"
+
+
+def _equal(columns: Sequence[str], values: Sequence[str]) -> list[str]:
+    return [f"v.{column} = {value}" for column, value in zip(columns, values, strict=False)]
+
+
+def _descending(order: Sequence[str]) -> str:
+    return ", ".join(f"v.{name} DESC" for name in order)
