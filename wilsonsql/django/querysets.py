@@ -12,9 +12,9 @@ from wilsonsql.django.joins import InOrder, Joined, Link
 from wilsonsql.django.writes import by_keys_on_mysql
 from wilsonsql.engines.postgresql import ordering
 from wilsonsql.errors import UsageError
-from wilsonsql.orm.models import Model, filled, is_same_table, require_postgresql
+from wilsonsql.migration.django_project import table_name
+from wilsonsql.orm.models import Model, filled, require_postgresql
 from wilsonsql.orm.pages import Page, Reader
-from wilsonsql.syntax.names import Name
 
 _FIELDS: dict[type | None, Any] = {int: models.IntegerField, bool: models.BooleanField}
 
@@ -95,17 +95,11 @@ class _Model(Model[Any]):
         tables = {field.model._meta.db_table: None for field in meta.concrete_fields}
         columns = {field.column: field for field in meta.concrete_fields}
         key = [field.column for field in meta.pk_fields]
-        return cls([*map(_table_name, tables)], columns, key, meta.concrete_model)
+        return cls([*map(table_name, tables)], columns, key, meta.concrete_model)
 
     def read(self, instance: object, columns: Sequence[Any]) -> list[object] | None:
         is_one = isinstance(instance, self.concrete)
         return [getattr(instance, field.attname) for field in columns] if is_one else None
-
-
-def _table_name(db_table: str) -> Name:
-    """A table in another schema is written '"schema"."table"'."""
-    schema, _, name = db_table.strip('"`').rpartition('"."')
-    return Name(name, schema or None)
 
 
 def _reader(ranking: Ranking, queryset: Any, counts: bool) -> Reader[Any]:
@@ -115,9 +109,7 @@ def _reader(ranking: Ranking, queryset: Any, counts: bool) -> Reader[Any]:
         raise UsageError(f"This takes a queryset, not {given}.", f"Pass {name}.objects.all().")
     # A model that inherits the ranked table has a primary key of its own.
     lineage = [queryset.model, *queryset.model._meta.get_parent_list()]
-    owners = (
-        m for m in lineage if is_same_table(_table_name(m._meta.db_table), ranking.table_name)
-    )
+    owners = (m for m in lineage if ranking.table_name.may_be(table_name(m._meta.db_table)))
     return Reader(ranking, _Model.of(next(owners, queryset.model)), counts)
 
 

@@ -31,13 +31,16 @@ def _is_recursive(folder: Path) -> bool:
     return any(re.search(setting, file.read_bytes()) for file in files if file.is_file())
 
 
-def django(folder: Path, label: str) -> tuple[str | None, int]:
-    """The leaf of the app's graph, and the highest number in use."""
+def require_package(folder: Path) -> None:
     if not (folder / "__init__.py").is_file():
         raise UsageError(
             f"{folder} is not an app's migrations folder: it has no __init__.py.",
             "Run `manage.py makemigrations APP` first, and give --out APP/migrations.",
         )
+
+
+def django(folder: Path, label: str) -> tuple[str | None, int]:
+    """The leaf of the app's graph, and the highest number in use."""
     parents: dict[str, list[str]] = {}
     squashed: dict[str, str] = {}
     for path in folder.glob("[!._~]*.py"):

@@ -9,7 +9,7 @@ from typing import Any
 
 from wilsonsql.lifecycle.engine import Engine, comment
 from wilsonsql.lifecycle.steps import Script, Step
-from wilsonsql.migration import heads
+from wilsonsql.migration import django_project, heads
 from wilsonsql.migration.history import Record
 from wilsonsql.syntax import dialects, templates
 
@@ -46,12 +46,10 @@ class Module:
 
     def django(self, app_label: str | None, depends_on: Sequence[str] = ()) -> dict[str, str]:
         """Each of `depends_on` is `APP` or `APP.MIGRATION`."""
-        label = app_label or self.folder.resolve().parent.name
-        head, number = heads.django(self.folder, label)
-        given = (text.partition(".") for text in depends_on)
-        dependencies = [(label, head)] if head else []
-        dependencies += [(app, name or "__latest__") for app, _, name in given]
-        return self._file("django", f"{number + 1:04}", dependencies=dependencies)
+        ranking = self.record.stamp.ranking
+        tables = [*ranking.tables.values()] if ranking else []
+        number, dependencies = django_project.place(self.folder, app_label, tables, depends_on)
+        return self._file("django", f"{number:04}", dependencies=dependencies)
 
     def _file(self, tool: str, revision: str, **values: object) -> dict[str, str]:
         text = templates.render_file(

@@ -29,7 +29,7 @@ class Model(ABC, Generic[C]):
     def match(self, ranking: Ranking) -> Ranking:
         """The ranking, with the model's primary key unless it has a key of its own."""
         wanted = ranking.table_name
-        if not any(is_same_table(table, wanted) for table in self.tables):
+        if not any(map(wanted.may_be, self.tables)):
             own = " and ".join(map(str, self.tables)) or "no table"
             raise UsageError(
                 f"The ranking {ranking.view_name} ranks {wanted}, and this model reads {own}.",
@@ -59,12 +59,6 @@ class Model(ABC, Generic[C]):
                 f"Pass {'a tuple of them' if columns[1:] else 'that'}, or the model's object.",
             )
         return values
-
-
-def is_same_table(one: Name, other: Name) -> bool:
-    """As far as names tell, with no database to ask."""
-    schemas = {schema.lower() for schema in (one.schema, other.schema) if schema}
-    return one.name.lower() == other.name.lower() and len(schemas) < 2
 
 
 @lru_cache(maxsize=256)

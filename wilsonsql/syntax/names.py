@@ -50,6 +50,11 @@ class Name:
     name: str
     schema: str | None = None
 
+    def may_be(self, other: "Name") -> bool:
+        """Whether they can mean one table, with no database to ask."""
+        schemas = {schema.lower() for schema in (self.schema, other.schema) if schema}
+        return self.name.lower() == other.name.lower() and len(schemas) < 2
+
     @classmethod
     def parse(cls, text: str, option: str) -> "Name":
         limits.require_length(text, option)

@@ -9,12 +9,15 @@ from psycopg import errors
 from psycopg.adapt import Loader
 from psycopg.pq import TransactionStatus
 from psycopg.rows import namedtuple_row, tuple_row
+from psycopg.types.json import JsonbLoader, JsonLoader
 
 from wilsonsql.engines.postgresql import urls
 from wilsonsql.errors import DatabaseError, UsageError
 from wilsonsql.syntax import templates
 
 OLDEST_SERVER = 15
+#: A caller's connection may leave JSON as text, as Django's does.
+_JSON: dict[str, type[Loader]] = {"json": JsonLoader, "jsonb": JsonbLoader}
 
 _ADVICE: dict[type[psycopg.Error], str] = {
     errors.InsufficientPrivilege: "Connect as a role that has this privilege, or have it granted.",
@@ -42,7 +45,7 @@ class Connection:
     ) -> psycopg.RawCursor[Any]:
         """Run SQL whose parameters are `$1`, `$2`… A `%` in it means nothing special."""
         cursor = psycopg.RawCursor(self.connection, row_factory=tuple_row)
-        for type_, loader in loaders.items():
+        for type_, loader in {**_JSON, **loaders}.items():
             cursor.adapters.register_loader(type_, loader)
         # A pooler in transaction mode loses prepared statements.
         return cursor.execute(sql, parameters or None, prepare=False)
