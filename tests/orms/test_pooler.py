@@ -31,7 +31,7 @@ def pooled(db, server, role):
         )
         Path(home, "pgbouncer.ini").write_text(
             f"[databases]\npooled = {target}\n[pgbouncer]\nunix_socket_dir = {home}\n"
-            "auth_type = any\npool_mode = transaction\n"
+            f"auth_type = any\npool_mode = transaction\nadmin_users = {name}\n"
         )
         with subprocess.Popen(
             [program, "-q", "pgbouncer.ini"], cwd=home, user=server.user
