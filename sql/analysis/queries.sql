@@ -103,13 +103,22 @@ FROM (SELECT *, row_number() OVER (PARTITION BY item, {counts}) AS copy FROM tot
 ORDER BY hash(concat_ws(' ', {seed}, item, copy, {counts})), {counts}
 LIMIT {limit};
 
--- name: judged
--- The items with votes on both sides of the split, in a seeded random order, which breaks ties.
-CREATE TABLE judged AS
-SELECT {keys}, round(up / (up + down), 12) AS approval, up + down AS votes
-FROM (SELECT {keys}, {sides} FROM (SELECT {keys}, {sums} FROM later GROUP BY ALL))
-  SEMI JOIN (FROM earlier WHERE {total} > 0) USING ({keys})
-WHERE up + down > 0
+-- name: listed
+-- The items that have earlier votes, in a seeded random order, which breaks ties. `approval` is NaN
+-- for one that has no later votes. Items of one `kind` have about as many earlier votes, within a
+-- doubling and up to 64, and about the same share of up votes, within a tenth.
+CREATE TABLE listed AS
+SELECT {keys}, coalesce(approval, 'NaN') AS approval, coalesce(votes, 0) AS votes, kind
+FROM (
+  SELECT {keys}, CAST(
+    11 * least(ceil(log2(greatest(round(up + down, 6), 1))), 6)
+    + round(round(10 * up / (up + down), 6)) AS INTEGER) AS kind
+  FROM (SELECT {keys}, {sides} FROM (SELECT {keys}, {sums} FROM earlier GROUP BY ALL))
+  WHERE up + down > 0)
+LEFT JOIN (
+  SELECT {keys}, round(up / (up + down), 12) AS approval, up + down AS votes
+  FROM (SELECT {keys}, {sides} FROM (SELECT {keys}, {sums} FROM later GROUP BY ALL))
+  WHERE up + down > 0) USING ({keys})
 ORDER BY hash(concat_ws(' ', {seed}, {keys})), {keys}
 LIMIT {limit};
 

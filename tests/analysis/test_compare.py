@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 from datetime import UTC, datetime
 
 import numpy as np
@@ -117,6 +118,53 @@ def test_counters_are_split_by_the_seed(counters):
     assert first == again != other
     assert first.cutoff is None
     assert first.winner.options == {"score": "wilson"}
+
+
+def test_an_item_with_no_later_votes_keeps_its_place():
+    """The first 40 have no later votes. 30 are of a kind that was disliked, and 10 of no known one."""
+    approval = np.repeat([np.nan, np.nan, 0, 1], [30, 10, 29, 31])
+    kinds, first = np.repeat([0, 2, 0, 1], [30, 10, 29, 31]), -np.arange(100.0)
+    top, _ = metrics.evaluate([first, -first], approval, 40, 0, lambda _: None, kinds)
+    mean = 31 / 60
+    assert top[0].level.value == pytest.approx((30 * mean / 30 + 10 * mean) / 40)
+    assert [each.beaten for each in top] == [True, False]
+
+
+def test_a_baseline_never_leads():
+    approval = np.random.default_rng(0).random(100)
+    for each in metrics.evaluate([approval, -approval], approval, 10, 0, lambda _: None, (), [0]):
+        assert [metric.beaten for metric in each] == [False, False]
+
+
+@pytest.mark.parametrize("own", [{}, {"score": "average"}])
+def test_ratings_in_which_most_items_have_one(tmp_path, offline, own):
+    random = np.random.default_rng(0)
+    film = np.repeat(np.arange(1200), np.where(np.arange(1200) < 200, 30, 1))
+    quality = random.normal(3.5, 0.6, 1200)[film]
+    stars = np.clip(np.round(quality + random.normal(0, 0.8, len(film))), 1, 5)
+    path = save(tmp_path / "a.csv", np.column_stack([film, stars]), "film,stars")
+    rows = {"item": "film", "rating": "stars", "levels": 5}
+    result = wilsonsql.compare(path, scores="wilson,mean,average", top=20, **rows, **own)
+    assert result.judged == 200 < 800 < result.items
+    [average] = [entry for entry in result.entries if entry.baseline]
+    assert average.top.beaten
+    assert average.top.level.value == pytest.approx(result.approval, abs=0.02)
+    assert not result.choice.baseline
+    advice = shlex.split(f"--item film --rating stars --levels 5 {result.choice.name}")
+    best = json.loads(offline("rank", str(path), *advice, "--limit=20", "--format=json").out)
+    assert all(int(row["film"]) < 200 for row in best)
+
+
+def test_with_only_baselines_the_default_is_tried(counters):
+    result = wilsonsql.compare(counters, up="u", down="d", score="average", scores="wald")
+    assert result.choice.options == {"score": "wilson"}
+    assert "--score wilson" in result.verdict
+
+
+def test_one_mean_rating_does_not_judge_itself(tmp_path):
+    path = save(tmp_path / "a.csv", [(n, n % 3 + 2, 1) for n in range(200)], "id,r,n")
+    with pytest.raises(wilsonsql.Error, match=r": 0 item"):
+        wilsonsql.compare(path, mean_rating="r", voters="n", scale="1:5")
 
 
 def test_star_ratings(tmp_path):

@@ -55,6 +55,7 @@ def comparison(result: Comparison, format: Format) -> None:
             | _figures("top", entry.top)
             | _figures("whole", entry.whole)
             | {"choice": entry is result.choice, "winner": entry is result.winner}
+            | {"baseline": entry.baseline}
             for entry in result.entries
         ]
         if result.moves is not None and format == Format.JSON:
@@ -65,7 +66,7 @@ def comparison(result: Comparison, format: Format) -> None:
         return
     say("\n".join([result.method, *result.notes, ""]))
     headers = ["score", f"approval of the top {result.top:,}", "correlation over the whole list"]
-    lines = [[e.name, _quality(e.top), _quality(e.whole)] for e in result.entries]
+    lines = [[e.label, _quality(e.top), _quality(e.whole)] for e in result.entries]
     output.table(headers, list(zip(*lines, strict=True)), [False] * len(headers))
     say("\nIn brackets, 95% bootstrap intervals. * marks what the leader does not beat,")
     say(f"by their difference on the same resamples.\n\n{result.verdict}")

@@ -31,6 +31,15 @@ class Entry:
         return score_sql.format_options(self.options)
 
     @property
+    def baseline(self) -> bool:
+        """Whether it is only measured against, and never advised."""
+        return candidates.is_baseline(self.options)
+
+    @property
+    def label(self) -> str:
+        return self.name + " (baseline)" * self.baseline
+
+    @property
     def unbeaten(self) -> bool:
         return not (self.top.beaten or self.whole.beaten)
 
@@ -41,8 +50,10 @@ class Comparison:
     entries: list[Entry]
     #: Votes before this were ranked on. None for a random split.
     cutoff: datetime | None
-    #: The items that were judged, their later votes, and their mean later approval.
+    #: The items in the list: those that have earlier votes.
     items: int
+    #: How many of them have later votes too, those votes, and those items' mean later approval.
+    judged: int
     later_votes: float
     approval: float
     #: How many items make the top.
@@ -53,8 +64,12 @@ class Comparison:
 
     @property
     def choice(self) -> Entry | None:
-        """The first entry that nothing beats, at the top or over the whole list."""
-        return next((entry for entry in self.entries if entry.unbeaten), None)
+        """The first entry that nothing beats, at the top or over the whole list. No baseline."""
+        return next((entry for entry in self._advisable if entry.unbeaten), None)
+
+    @property
+    def _advisable(self) -> list[Entry]:
+        return [entry for entry in self.entries if not entry.baseline]
 
     @property
     def winner(self) -> Entry | None:
@@ -67,16 +82,19 @@ class Comparison:
         if self.cutoff:
             basis = f"the votes before {self.cutoff:%Y-%m-%d %H:%M:%S} UTC"
         return (
-            f"Ranked on {basis}, and judged by the other {self.later_votes:,.0f} votes on the "
-            f"{self.items:,} items that have both. Their mean approval is {self.approval:.4f}."
+            f"Ranked {self.items:,} items on {basis}, and judged by the other "
+            f"{self.later_votes:,.0f} votes on {self.judged:,} of them. Their mean approval is "
+            f"{self.approval:.4f}."
+            + " Each of the rest is judged by the items whose earlier votes are like its own."
+            * (self.judged < self.items)
         )
 
     @property
     def verdict(self) -> str:
         own, choice = self.entries[0], self.choice
         if choice is None:
-            at_top = next(entry for entry in self.entries if not entry.top.beaten)
-            overall = next(entry for entry in self.entries if not entry.whole.beaten)
+            at_top = next(entry for entry in self._advisable if not entry.top.beaten)
+            overall = next(entry for entry in self._advisable if not entry.whole.beaten)
             return (
                 f"No winner: it is a trade-off. Nothing beats {at_top.name} at the top, and "
                 f"nothing beats {overall.name} over the whole list."
@@ -84,12 +102,13 @@ class Comparison:
         if self.winner:
             return f"Winner: {choice.name}. It alone is unbeaten on both measures."
         peers = sum(entry.unbeaten for entry in self.entries) - 1
-        level = f"the intervals do not separate it from {peers} other{'s' * (peers != 1)}"
+        level = f"{peers} other{' is' if peers == 1 else 's are'} unbeaten too"
         if choice is own:
             return f"No winner. Keep {own.name}: nothing beats it, though {level}."
         where = ["at the top"] * own.top.beaten + ["over the whole list"] * own.whole.beaten
+        fault = f"{own.name} is beaten {' and '.join(where)}" if where else "yours is a baseline"
         return (
-            f"No single winner, but {own.name} is beaten {' and '.join(where)}. "
+            f"No single winner, but {fault}. "
             f"Use {choice.name}: it is the plainest that nothing beats, though {level}."
         )
 
@@ -149,20 +168,28 @@ def compare(
         if parts.sampled:
             notes.append(f"The backtest used a random sample of {splits.MOST_ITEMS:,} items.")
         ranked = candidates.scores_of(parts, tried)
-        approval, votes = work.arrays("SELECT approval, votes FROM judged ORDER BY rowid")
+        baselines = [n for n, candidate in enumerate(tried) if candidates.is_baseline(candidate)]
+        if baselines:
+            notes.append("A baseline is only shown: it beats no score, and is never advised.")
+        approval, votes, kinds = work.arrays(
+            "SELECT approval, votes, kind FROM listed ORDER BY rowid"
+        )
         top = top or max(len(approval) // 10, 5)
         if top >= len(approval):
             raise UsageError(
-                f"--top {top} takes in all {len(approval):,} items that can be judged.",
+                f"--top {top} takes in all {len(approval):,} items of the list.",
                 "Give a smaller number.",
             )
-        qualities = metrics.evaluate(ranked, approval, top, seed, work.set_activity)
+        qualities = metrics.evaluate(
+            ranked, approval, top, seed, work.set_activity, kinds, baselines
+        )
         return Comparison(
             [Entry(*each) for each in zip(tried, *qualities, strict=True)],
             parts.when,
             len(approval),
+            int((votes > 0).sum()),
             float(votes.sum()),
-            float(approval.mean()),
+            float(approval[votes > 0].mean()),
             top,
             notes,
             moved,

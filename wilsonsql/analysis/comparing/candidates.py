@@ -16,7 +16,8 @@ from wilsonsql.syntax import durations
 #: Options, such as `{"score": "wilson", "half_life": "7d"}`.
 Candidate = dict[str, Any]
 
-_SCORES = ("wilson", "bayes", "mean", "shopify", "wald", "average", "difference")
+_BASELINES = ("wald", "average", "difference")
+_SCORES = ("wilson", "bayes", "mean", "shopify", *_BASELINES)
 _HALF_LIVES = "10s 1min 5min 15min 1h 3h 12h 1d 3d 7d 14d 30d 90d 180d 1y 2y 5y 10y 30y".split()  # noqa: SIM905
 _SHARES_OF_THE_SPAN = (1 / 2, 1 / 8, 1 / 32)
 
@@ -64,7 +65,14 @@ def choose(
             chosen.append(candidate)
     if len(chosen) < 2:
         raise UsageError("There is only one score to compare.", "Name others in --scores.")
+    if all(map(is_baseline, chosen)):
+        chosen.append({"score": "wilson"})
     return chosen, notes
+
+
+def is_baseline(candidate: Candidate) -> bool:
+    """Whether it is only there to measure against. A bound at z = 0 is the average."""
+    return candidate["score"] in _BASELINES or candidate.get("z") == 0
 
 
 def _prior(text: str) -> tuple[float, float]:
@@ -90,7 +98,7 @@ def _with_score(split: Split, candidate: Candidate, query: str) -> str:
 
 
 def scores_of(split: Split, candidates: Sequence[Candidate]) -> list[Floats]:
-    """For each candidate, the score of each judged item, in the order of `judged`."""
+    """For each candidate, the score of each item, in the order of `listed`."""
     work, keys = split.data.work, ", ".join(split.key)
     tables: dict[str | None, str] = {}
     result = []
@@ -104,7 +112,7 @@ def scores_of(split: Split, candidates: Sequence[Candidate]) -> list[Floats]:
             rounded = (f"CAST(printf('%.9e', {c}) AS DOUBLE) AS {c}" for c in split.data.counts)
             work.rows(
                 f"CREATE TABLE {tables[life]} AS SELECT place, {', '.join(rounded)} FROM ({counts})"
-                f" JOIN (SELECT {keys}, rowid AS place FROM judged) USING ({keys})"
+                f" JOIN (SELECT {keys}, rowid AS place FROM listed) USING ({keys})"
             )
         query = _with_score(split, candidate, f"FROM {tables[life]}")
         result += work.arrays(f"SELECT score FROM ({query}) ORDER BY place")

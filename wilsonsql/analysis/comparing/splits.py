@@ -1,7 +1,7 @@
 """Divides the votes into those to rank on and those to judge by.
 
-A split makes two tables. `earlier` has all that any score may see. `judged` has the items that have
-votes on both sides, and the later votes' `approval`, which only the judging reads.
+A split makes two tables. `earlier` has all that any score may see. `listed` has the items that have
+earlier votes, and the later votes' `approval`, which only the judging reads.
 """
 
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from wilsonsql.analysis import score_sql
 from wilsonsql.analysis.dataset import Dataset
 from wilsonsql.analysis.workspace import named_query
 from wilsonsql.errors import Error
+from wilsonsql.scores import sources
 
 #: More items than this are sampled. The intervals are narrow by then, and memory stays bounded.
 MOST_ITEMS = 100_000
@@ -63,7 +64,7 @@ def by_time(data: Dataset, share: float, cutoff: float | None, seed: int) -> Spl
         raise Error("No vote that counts has a time.", "Check --at, --up-when and --down-when.")
     work.rows(f"CREATE VIEW earlier AS FROM votes WHERE t < {cutoff!r}::DOUBLE OR t IS NULL")
     work.rows(f"CREATE VIEW later AS FROM votes WHERE t >= {cutoff!r}::DOUBLE")
-    return Split(data, key, cutoff, _choose_judged(data, key, seed))
+    return Split(data, key, cutoff, _make_list(data, key, seed))
 
 
 def at_random(data: Dataset, share: float, seed: int) -> Split:
@@ -78,6 +79,11 @@ def at_random(data: Dataset, share: float, seed: int) -> Split:
     )
     totals = np.minimum(np.array(columns), 2.0**62)
     random = np.random.default_rng(seed)
+    if isinstance(data.counters, sources.Rating):
+        # A rating's share up and its share down are one vote, which may not judge itself.
+        voters = totals.sum(axis=0).round(6)
+        up = np.minimum(np.floor(totals[0] + random.random(len(voters))), voters)
+        totals = np.array([up, voters - up])
     whole = np.floor(totals)
     earlier = random.binomial(whole.astype(np.int64), share) + (totals - whole) * (
         random.random(totals.shape) < share
@@ -86,16 +92,18 @@ def at_random(data: Dataset, share: float, seed: int) -> Split:
         path = work.folder / f"{name}.csv"
         np.savetxt(path, np.column_stack([np.arange(side.shape[1]), side.T]), "%.17g", ",")
         work.load(name, path, {"k0": "BIGINT"} | dict.fromkeys(data.counts, "DOUBLE"))
-    _choose_judged(data, ["k0"], seed)
+    _make_list(data, ["k0"], seed)
     return Split(data, ["k0"], None, work.value("SELECT count(*) FROM totals") > MOST_ITEMS)
 
 
-def _choose_judged(data: Dataset, key: Sequence[str], seed: int) -> bool:
-    """Makes `judged`. True if it is a sample."""
+def _make_list(data: Dataset, key: Sequence[str], seed: int) -> bool:
+    """Makes `listed`. True if it is a sample."""
     work = data.work
     counts = {"sides": data.sides, "sums": score_sql.sums(data.counts), "total": data.total}
-    work.rows(named_query("judged", keys=", ".join(key), seed=seed, limit=MOST_ITEMS, **counts))
-    [(items, outcomes)] = work.rows("SELECT count(*), count(DISTINCT approval) FROM judged")
+    work.rows(named_query("listed", keys=", ".join(key), seed=seed, limit=MOST_ITEMS, **counts))
+    [(items, outcomes)] = work.rows(
+        "SELECT count(*), count(DISTINCT approval) FROM listed WHERE votes > 0"
+    )
     if items < _FEWEST_ITEMS:
         raise Error(
             f"There is too little data to compare scores: {items} item(s) have votes on both "
@@ -107,4 +115,4 @@ def _choose_judged(data: Dataset, key: Sequence[str], seed: int) -> bool:
             "The later votes rate every item the same, so no order is better than another.",
             "Check the options that tell up votes from down votes.",
         )
-    return bool(items == MOST_ITEMS)
+    return bool(work.value("SELECT count(*) FROM listed") == MOST_ITEMS)
