@@ -451,6 +451,17 @@ CREATE OR REPLACE FUNCTION wilsonsql._fade(age double precision, half_life doubl
 RETURNS double precision LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN exp(least(greatest(age / half_life, 0), 700) * -0.6931471805599453);
 
+-- The depth of a reply. A page's memory grows with the square of its depth, so that has a limit.
+CREATE OR REPLACE FUNCTION wilsonsql._next_level(depth integer)
+RETURNS integer LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+  IF depth >= 1000 THEN
+    RAISE program_limit_exceeded USING MESSAGE = 'a page can be at most 1000 levels deep',
+      HINT = 'Give a smaller n or a max_depth, and read the levels below with root.';
+  END IF;
+  RETURN depth + 1;
+END $$;
+
 -- The part of p * q that rounding drops, by Dekker's splitting into halves of 26 bits.
 CREATE OR REPLACE FUNCTION wilsonsql._product_error(p double precision, q double precision)
 RETURNS double precision
@@ -489,6 +500,17 @@ BEGIN
     WHEN hours < 0 THEN CASE WHEN band > 0 THEN 'Infinity' ELSE '-Infinity' END::double precision
     ELSE sign(band) * (now - hours * 3600) - 0.01
   END;
+END $$;
+
+-- The n of a page, once it is known to be a number of rows.
+CREATE OR REPLACE FUNCTION wilsonsql._rows_wanted(n bigint)
+RETURNS bigint LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+  IF (n >= 0) IS NOT TRUE THEN
+    RAISE invalid_parameter_value
+      USING MESSAGE = 'n must be 0 or more', HINT = 'It is the number of rows to return.';
+  END IF;
+  RETURN n;
 END $$;
 
 -- ln(Gamma(a)) less Stirling's formula, (a - 1/2) ln(a) - a + ln(2 pi)/2.
@@ -2572,12 +2594,16 @@ BEGIN
       ('_band',
         'wilsonsql: Net votes, rounded up to one of eight steps in each doubling. A row with no '
         'time has none.'),
+      ('_next_level',
+        'wilsonsql: The depth of a reply. A page''s memory grows with the square of its depth, so '
+        'that has a limit.'),
       ('_recency',
         'wilsonsql: Among rows with the same net votes, the higher this is, the higher the '
         'gravity score.'),
       ('_recency_needed',
         'wilsonsql: The least recency at which a row of some band can have a gravity score of '
         'bar or more.'),
+      ('_rows_wanted', 'wilsonsql: The n of a page, once it is known to be a number of rows.'),
       ('repair', 'wilsonsql procedure: Mends the triggers of a tally, and recounts it.'),
       ('status', 'wilsonsql: Each ranking, and what the catalog shows to be wrong with it.'),
       ('gravity',

@@ -21,12 +21,12 @@ BEGIN
   {% for statement in comments %}
   {{ statement | indent }};
   {% endfor %}
-  {% for name in tops %}
+  {% for name in readers %}
   DROP FUNCTION IF EXISTS {{ relation(name) }};
   {% endfor %}
 {% endif %}
 {% if not index %}
-  {{ retire.top(view, top_mark) }}
+  {{ retire.drop_readers(view) }}
 {% endif %}
   {{ locks.retrying("DROP VIEW IF EXISTS " ~ relation(view) ~ (";\nDROP INDEX IF EXISTS " ~ relation(index) if index else "")) }}
 END $do$;

@@ -152,17 +152,20 @@ FROM pg_rewrite AS r JOIN pg_depend ON (classid, objid) = (r.tableoid, r.oid)
   JOIN pg_proc AS p ON p.oid = refobjid JOIN pg_namespace AS n ON n.oid = pronamespace
 WHERE ev_class = $1 AND proname ~ $2;
 
--- name: top_function
--- It keeps its name when the view $1 is renamed, so it is found by what it returns: by its comment,
--- or if $3 by its name.
-SELECT p.oid, proname AS name, nspname AS schema, pg_function_is_visible(p.oid) AS is_visible,
-  coalesce(pg_get_function_sqlbody(p.oid), '') ~ 'wilsonsql_top\(' AS is_ours
+-- name: readers
+-- The functions that give the pages of the view $1, for the suffixes $2. Each keeps its name when
+-- the view is renamed, so it is found by what it depends on: by its comment, which starts as in $3,
+-- or by its name if its suffix is in $4.
+SELECT DISTINCT ON (suffix) suffix, p.oid, proname AS name, nspname AS schema,
+  pg_function_is_visible(p.oid) AS is_visible, coalesce(pg_get_function_sqlbody(p.oid), prosrc) AS body,
+  ARRAY(SELECT setting FROM unnest(proconfig) AS setting WHERE setting ^@
+    format('search_path=%s,', v.relnamespace::regnamespace)) <> '{}' AS finds_view
 FROM pg_class AS v JOIN pg_depend ON (refclassid, refobjid) = ('pg_type'::regclass, v.reltype)
   JOIN pg_proc AS p ON (p.tableoid, p.oid) = (classid, objid)
-  JOIN pg_namespace AS n ON n.oid = pronamespace
-WHERE v.oid = $1 AND prorettype = v.reltype AND proargtypes[0] = 'bigint'::regtype
-  AND (obj_description(p.oid, 'pg_proc') ^@ $2 OR proname = v.relname || '_top' AND $3)
-ORDER BY proname <> v.relname || '_top' LIMIT 1;
+  JOIN pg_namespace AS n ON n.oid = pronamespace, unnest($2::text[], $3::text[]) AS kinds (suffix, mark)
+WHERE v.oid = $1 AND proargtypes[0] = 'bigint'::regtype AND (obj_description(p.oid, 'pg_proc') ^@ mark
+  OR proname = v.relname || '_' || suffix AND suffix = ANY ($4))
+ORDER BY suffix, proname <> v.relname || '_' || suffix;
 
 -- name: generated_as
 SELECT pg_get_expr(adbin, adrelid)

@@ -27,12 +27,15 @@
   END LOOP;
 {%- endmacro %}
 
-{# Drops the view's _top functions, but for one that has a given comment. #}
-{% macro top(view, mark, keep="''") %}
+{# The functions of ours that give a view's pages, with the view as `v`. #}
+{% macro readers(view) %}
+FROM pg_class AS v JOIN pg_proc AS p ON p.oid = ANY (ARRAY(SELECT objid FROM pg_depend WHERE (refclassid, refobjid) = ('pg_type'::regclass, v.reltype)))
+    WHERE v.oid = to_regclass({{ lookup(view) }}) AND obj_description(p.oid, 'pg_proc') ^@ 'wilsonsql: '
+{%- endmacro %}
+
+{% macro drop_readers(view, condition="") %}
 FOR part IN
-    SELECT p.oid::regprocedure AS name FROM pg_proc AS p JOIN pg_class AS v ON v.reltype = prorettype
-    WHERE v.oid = to_regclass({{ lookup(view) }}) AND obj_description(p.oid, 'pg_proc') <> {{ keep }}
-      AND starts_with(obj_description(p.oid, 'pg_proc'), {{ literal(mark) }})
+    SELECT p.oid::regprocedure AS name {{ readers(view) }}{{ "\n      AND " ~ condition if condition }}
   LOOP
     EXECUTE format('DROP FUNCTION %s', part.name);
   END LOOP;

@@ -10,12 +10,14 @@ DECLARE
   $view$;
   grants text;
   part record;
-{% if top %}
-  top_grants aclitem[] := (
-    SELECT coalesce(proacl, acldefault('f', proowner)) FROM pg_proc AS p JOIN pg_class AS v ON v.reltype = prorettype
-    WHERE v.oid = to_regclass({{ lookup(view) }}) AND proargtypes[0] = 'bigint'::regtype
-      AND obj_description(p.oid, 'pg_proc') ^@ {{ literal(top_mark) }} LIMIT 1);
+{% if functions %}
+  function_grants jsonb := (
+    SELECT jsonb_object_agg(proname, coalesce(proacl, acldefault('f', proowner))::text)
+    {{ retire.readers(view) }});
 {% endif %}
+{% endif %}
+{% if by_name %}
+  path text := current_setting('search_path');
 {% endif %}
   is_new boolean := to_regclass({{ lookup(view) }}) IS NULL;
 {% if schema %}
@@ -53,7 +55,7 @@ BEGIN
       UNION ALL SELECT format('(%I)', attname), a.* FROM pg_attribute, aclexplode(attacl) AS a
       WHERE attrelid = v.oid AND attname IN ({{ columns | commas }})) AS granted ON true
     WHERE v.oid = {{ lookup(view) }}::regclass;
-    {{ retire.top(view, top_mark) | indent }}
+    {{ retire.drop_readers(view) | indent }}
     DROP VIEW {{ relation(view) }};
     EXECUTE definition;
     EXECUTE grants;
@@ -61,17 +63,34 @@ BEGIN
 {% else %}
   {{ definition | indent }};
 {% endif %}
-{% if top %}
-  {{ top | indent }};
+{% if replace and "thread" in by_name %}
+  -- A function's columns cannot be changed in place.
+  {{ retire.drop_readers(view, "prorettype <> v.reltype AND NOT proargnames @> ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = v.oid)") }}
+{% endif %}
+{% if "top" in functions %}
+  {{ functions.top | indent }};
+{% endif %}
+{% if by_name %}
+
+  -- Under this path a function finds the view, and the operators of its columns' types.
+  PERFORM set_config('search_path', concat_ws(', ', relnamespace::regnamespace, (
+    SELECT string_agg(DISTINCT t.typnamespace::regnamespace::text, ', ') FROM pg_attribute
+      JOIN pg_type AS d ON d.oid = atttypid JOIN pg_type AS t ON t.oid IN (d.oid, d.typbasetype)
+    WHERE attrelid = v.oid AND t.oid >= 16384), 'pg_temp'), true)
+  FROM pg_class AS v WHERE oid = {{ lookup(view) }}::regclass;
+{% for role in by_name %}
+
+  {{ functions[role] | indent }};
+{% endfor %}
+  PERFORM set_config('search_path', path, true);
 {% endif %}
 {% if replace %}
-  {{ retire.top(view, top_mark, top_comment) }}
-{% if top %}
-  -- The function belongs to the view's owner, and keeps the grants of the one that it replaces.
+  {{ retire.drop_readers(view, "right(obj_description(p.oid, 'pg_proc'), 8) <> '" ~ generated ~ "'" if functions else "") }}
+{% if functions %}
+  -- Each function belongs to the view's owner, and keeps the grants of the one that it replaces.
   FOR part IN
-    SELECT p.oid::regprocedure AS name, relowner::regrole AS owner
-    FROM pg_proc AS p JOIN pg_class AS v ON v.reltype = prorettype
-    WHERE v.oid = {{ lookup(view) }}::regclass AND obj_description(p.oid, 'pg_proc') = {{ top_comment }}
+    SELECT p.oid::regprocedure AS name, relowner::regrole AS owner, (function_grants ->> proname)::aclitem[] AS grants
+    {{ retire.readers(view) }}
   LOOP
     EXECUTE format('ALTER FUNCTION %s OWNER TO %s', part.name, part.owner);
     EXECUTE (
@@ -79,7 +98,7 @@ BEGIN
         format('GRANT EXECUTE ON FUNCTION %s TO %s %s;', part.name,
           coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
           CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END), ''), '')
-      FROM aclexplode(coalesce(top_grants, acldefault('f', part.owner))));
+      FROM aclexplode(coalesce(part.grants, acldefault('f', part.owner))));
   END LOOP;
 {% endif %}
 {% if scorer %}

@@ -22,10 +22,14 @@ SELECT *, {{ derived | commas("{1} AS {0}") }} FROM (
 {% endif %}
 {% if counts %}
   {{ join }} JOIN (
-    SELECT {{ keys_of(sources[1]) }},{{ "\n      " ~ decayed("c.") if decays else " " ~ counts | commas("sum(c.{0})::" ~ count_type ~ " AS {0}") }}
-    FROM vote_columns AS r, {{ sources[1].call(1, "r") }} AS c{% if decays %}, (SELECT {{ now }} AS clock) AS now{% endif %}
-
+    SELECT {{ keys | commas("l.{0}") if via else keys_of(sources[1]) }},{{ "\n      " ~ decayed("c.") if decays else " " ~ counts | commas("sum(c.{0})::" ~ count_type ~ " AS {0}") }}
+    FROM vote_columns AS r, {{ sources[1].call(1, "r") }} AS c{% if decays %}, (SELECT {{ now }} AS clock) AS now{% endif %}{{ "," if via }}
+{% if via %}
+      {{ rows_of(sources[2]) }} AS l
+    WHERE {{ sources[1].keys | all("l.{0} = r.{1}") }} AND ({{ counts | any("c.{0} <> 0") }}) GROUP BY {{ keys | commas("l.{0}") }}
+{% else %}
     WHERE {{ counts | any("c.{0} <> 0") }} GROUP BY {{ sources[1].keys.values() | commas("r.{0}") }}
+{% endif %}
   ) AS v ON {{ keys | all("v.{0} = i.{0}") }}
 {% endif %}
 ) AS items
@@ -39,8 +43,7 @@ SELECT t.* FROM (SELECT DISTINCT {{ prior_keys | commas }} FROM prior_rows WHERE
   LATERAL (SELECT {{ keys | commas }} FROM tally WHERE {{ prior_keys | all("{0} = p.{0}") }} OFFSET 0) AS t;
 
 {% endif %}
--- Each item that has a backlog, as its row of the tally will be once that is folded in.
-CREATE OR REPLACE VIEW pending AS
+{% set pending %}
 SELECT *, {{ derived | commas("{1} AS {0}") }} FROM (
   SELECT b.backlog_places, t.place, {{ keys | commas("coalesce(i.{0}, t.{0}, b.{0}) AS {0}") }},
 {% for name in copies %}
@@ -53,10 +56,16 @@ SELECT *, {{ derived | commas("{1} AS {0}") }} FROM (
   FROM (
     SELECT {{ keys | commas }}, array_agg(ctid) AS backlog_places, bool_or(change <> 0) AS edited{% if decays %}, array_agg(ROW(at, {{ counts | commas }})::dated_votes) AS votes{% else %}{% for count in counts %}, sum({{ count }})::{{ count_type }} AS {{ count }}{% endfor %}{% endif %}
 
-{% if priors %}
+{% if priors or via %}
     FROM (
       SELECT {{ keys | commas }}, ctid, change{{ ", at" if decays }}{% for count in counts %}, {{ count }}{% endfor %} FROM backlog
+{% if via %}
+      UNION ALL SELECT {{ keys | commas("c.{0}") }}, NULL, 0{{ ", c.at" if decays }}, {{ counts | commas("c.{0}") }}
+      FROM link_changes AS l, unnest(l.added) AS c WHERE with_links
+{% endif %}
+{% if priors %}
       UNION ALL SELECT *{{ ", NULL" * (2 + counts | length + decays) }} FROM items_of_changed_priors
+{% endif %}
     ) AS b GROUP BY {{ keys | commas }}
 {% else %}
     FROM backlog GROUP BY {{ keys | commas }}
@@ -90,12 +99,25 @@ SELECT *, {{ derived | commas("{1} AS {0}") }} FROM (
   ) AS v
 {% endif %}
   OFFSET 0
-) AS items;
+) AS items
+{%- endset %}
+-- Each item that has a backlog, as its row of the tally will be once that is folded in.
+{% if via %}
+CREATE OR REPLACE FUNCTION pending_items(with_links boolean)
+RETURNS TABLE (backlog_places tid[], place tid, {{ columns | commas("{0} tally.{0}%TYPE") }})
+LANGUAGE sql STABLE BEGIN ATOMIC
+  {{ pending | indent }};
+END;
+CREATE OR REPLACE VIEW pending AS SELECT * FROM pending_items(with_links => true);
+{% else %}
+CREATE OR REPLACE VIEW pending AS
+{{ pending }};
+{% endif %}
 
 -- The same for every item, counted from the application's tables.
 CREATE OR REPLACE VIEW counted AS
 {{ count_rows("FULL") }};
-{% if parents %}
+{% if parent_reads %}
 CREATE OR REPLACE FUNCTION counted_item({{ keys | commas("tally.{0}%TYPE") }}) RETURNS SETOF tally
 LANGUAGE sql STABLE ROWS 1 SECURITY DEFINER SET row_security = off BEGIN ATOMIC
   {{ count_rows("LEFT") | indent }}

@@ -1,9 +1,33 @@
 {# Moving the backlog into the tally, and counting it all again. Only one transaction does either
    at a time, and nothing else changes the tally. #}
+{% set foldable = "pending_items(with_links => false)" if via else "pending" %}
 -- Moves the backlog of so many items into the tally, and says how many there were.
 CREATE OR REPLACE FUNCTION fold(size bigint) RETURNS bigint LANGUAGE plpgsql
 {{ by_index }} AS $$
+{% if via %}
+DECLARE
+  passed bigint;
+{% endif %}
 BEGIN
+{% if via %}
+{% set dated = ["at"] if decays else [] %}
+  WITH changes AS (TABLE link_changes LIMIT size), taken AS (
+    DELETE FROM link_backlog WHERE ctid = ANY (ARRAY(SELECT unnest(backlog_places) FROM changes)) RETURNING *
+{% for word, key, sums in [("link", via + keys, ["change"]), ("vote", via + dated, counts)] %}
+  ), old_{{ word }}s AS (
+    DELETE FROM folded_{{ word }}s WHERE ctid = ANY (ARRAY(SELECT unnest({{ word }}_places) FROM changes)) RETURNING *
+  ), new_{{ word }}s AS (
+    INSERT INTO folded_{{ word }}s SELECT {{ key | commas }}, {{ sums | commas("sum({0})") }}
+    FROM (TABLE old_{{ word }}s UNION ALL SELECT {{ (key + sums) | commas }} FROM taken) AS r
+    GROUP BY {{ key | commas }} HAVING {{ sums | any("sum({0}) <> 0") }}
+{% endfor %}
+  ), items AS (
+    INSERT INTO backlog ({{ (keys + dated + counts) | commas }})
+    SELECT {{ (keys + dated) | commas("c.{0}") }}, {{ counts | commas("sum(c.{0})") }} FROM changes, unnest(changes.added) AS c
+    GROUP BY {{ (keys + dated) | commas("c.{0}") }} HAVING {{ counts | any("sum(c.{0}) <> 0") }}
+  )
+  SELECT count(*) INTO passed FROM changes;
+{% endif %}
 {% if priors %}
   WITH changes AS (
     DELETE FROM prior_rows WHERE ctid = ANY (ARRAY(TABLE changed_priors)) RETURNING *
@@ -15,10 +39,10 @@ BEGIN
 {% endif %}
 {% if copies %}
   WITH changes AS (  -- An item that is too long for an index stays, and holds up no other.
-    SELECT * FROM pending WHERE NOT is_ranked OR pg_column_size(ROW({{ item_columns | commas }})) < 2600 LIMIT size
+    SELECT * FROM {{ foldable }} WHERE NOT is_ranked OR pg_column_size(ROW({{ item_columns | commas }})) < 2600 LIMIT size
   ), folded AS (
 {% else %}
-  WITH changes AS (TABLE pending LIMIT size), folded AS (
+  WITH changes AS ({{ "SELECT * FROM" if via else "TABLE" }} {{ foldable }} LIMIT size), folded AS (
 {% endif %}
     DELETE FROM backlog WHERE ctid = ANY (ARRAY(SELECT unnest(backlog_places) FROM changes))
   ), removed AS (
@@ -28,7 +52,7 @@ BEGIN
     WHERE (SELECT count(*) FROM removed) >= 0 AND ({{ is_kept }})
   )
   SELECT count(*) INTO size FROM changes;
-  RETURN size;
+  RETURN {{ "greatest(size, passed)" if via else "size" }};
 END $$;
 
 -- Makes the tally what one snapshot of the application's tables shows.
@@ -37,7 +61,16 @@ LANGUAGE plpgsql SET search_path FROM CURRENT SET row_security = off SET jit = o
 BEGIN
   PERFORM pg_advisory_xact_lock('tally'::regclass::oid::integer, 0);
   DELETE FROM tally;
-  WITH stored AS (INSERT INTO tally TABLE counted), folded AS (DELETE FROM backlog){{ "," if priors }}
+  WITH stored AS (INSERT INTO tally TABLE counted), folded AS (DELETE FROM backlog){{ "," if priors or via }}
+{% if via %}
+  {{ link_tables | commas("old_{0} AS (DELETE FROM {0})") }}, links AS (
+    INSERT INTO folded_links SELECT c.* FROM link_columns AS r, {{ sources[2].call(1, "r") }} AS c
+  ), votes AS (
+    INSERT INTO folded_votes SELECT {{ sources[1].grouped | commas("c.{0}") }}, {{ counts | commas("sum(c.{0})") }}
+    FROM vote_columns AS r, {{ sources[1].call(1, "r") }} AS c
+    GROUP BY {{ sources[1].grouped | commas("c.{0}") }} HAVING {{ counts | any("sum(c.{0}) <> 0") }}
+  ){{ "," if priors }}
+{% endif %}
 {% if priors %}
   old_priors AS (DELETE FROM prior_rows), priors AS (
     INSERT INTO prior_rows SELECT c.*, false FROM prior_columns AS r, {{ sources[-1].call(1, "r") }} AS c

@@ -61,13 +61,15 @@ CREATE OR REPLACE FUNCTION changed_keys() RETURNS TABLE ({{ keys | commas("{0} t
 LANGUAGE plpgsql STABLE ROWS 16 SECURITY DEFINER SET search_path FROM CURRENT
 {{ by_index }} AS $$
 BEGIN
-  RETURN QUERY SELECT {{ keys | commas("b.{0}") }} FROM backlog AS b{{ " UNION ALL TABLE items_of_changed_priors" if priors }};
+  RETURN QUERY SELECT {{ keys | commas("b.{0}") }} FROM backlog AS b{{ " UNION ALL TABLE items_of_changed_priors" if priors }}{% if via %}
+
+  UNION ALL SELECT {{ keys | commas("c.{0}") }} FROM link_changes AS l, unnest(l.added) AS c{% endif %};
 END $$;
 CREATE OR REPLACE FUNCTION changed_items() RETURNS SETOF tally
 LANGUAGE plpgsql STABLE ROWS 1 SECURITY DEFINER SET search_path FROM CURRENT
 {{ by_index }} AS $$
 BEGIN
-  IF EXISTS (SELECT FROM backlog{{ " UNION ALL SELECT FROM prior_rows WHERE is_new" if priors }}) THEN
+  IF EXISTS (SELECT FROM backlog{{ " UNION ALL SELECT FROM prior_rows WHERE is_new" if priors }}{{ " UNION ALL SELECT FROM link_backlog" if via }}) THEN
     RETURN QUERY SELECT {{ columns | commas }} FROM pending WHERE is_ranked;
   END IF;
 END $$;
@@ -79,7 +81,7 @@ BEGIN
     USING ERRCODE = 'insufficient_privilege', HINT = 'Create the ranking with --show-totals.';
 END $$;
 {% endif %}
-{% if parents %}
+{% if parent_reads %}
 
 -- Where counting item by item starts. A NULL tells the planner that there is nothing to count.
 CREATE OR REPLACE FUNCTION first_to_count() RETURNS tally.{{ keys[0] }}%TYPE

@@ -1,8 +1,10 @@
 {# The triggers on the tally's own tables. The cadence comes from a row's place in
    its page, since a sequence would change the application's lastval(). The pattern matches places
    1, 21, 41 and so on; it is parsed at every vote, and arithmetic on the place takes longer. #}
-CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON backlog INITIALLY DEFERRED FOR EACH ROW
-WHEN (NEW.ctid::text ~ '[,02468]1\)') EXECUTE FUNCTION fold_at_commit();
+{% for name in ["backlog"] + link_tables[:1] %}
+CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON {{ name }} INITIALLY DEFERRED FOR EACH ROW
+WHEN (NEW.ctid::text ~ '[,02468]1\)'{{ " OR NEW.change < 0" if decays and not loop.first }}) EXECUTE FUNCTION fold_at_commit();
+{% endfor %}
 {% if priors %}
 CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON prior_rows INITIALLY DEFERRED FOR EACH ROW
 WHEN (NEW.is_new) EXECUTE FUNCTION fold_at_commit();

@@ -3,10 +3,12 @@
 {% set items = sources[0] %}
 {% set hidden = "row_security_active(" ~ items.oid ~ ")" %}
 {% set unchanged = (keys[0] if not keys[1:] else "(" ~ keys | commas ~ ")") ~ " NOT IN (SELECT * FROM changed_keys())" %}
-{% if parents and counts %}
+{% if parent_reads and counts %}
 CREATE OR REPLACE VIEW vote_indexes AS
 SELECT indexrelid FROM pg_index JOIN pg_attribute ON (attrelid, attnum) = (indrelid, indkey[0])
-WHERE indrelid = {{ sources[1].oid }} AND attname = {{ literal(item_name) }} AND indisvalid AND indpred IS NULL;
+WHERE indrelid = {{ sources[1].oid }} AND attname = {{ literal(item_name) }} AND indisvalid AND indpred IS NULL{% if via_name %} AND EXISTS (
+  SELECT FROM pg_index JOIN pg_attribute ON (attrelid, attnum) = (indrelid, indkey[0])
+  WHERE indrelid = {{ sources[2].oid }} AND attname = {{ literal(via_name) }} AND indisvalid AND indpred IS NULL){% endif %};
 
 {% endif %}
 CREATE OR REPLACE FUNCTION counted_items() RETURNS SETOF tally
@@ -28,7 +30,7 @@ BEGIN ATOMIC
 {% endfor %}
   SELECT FROM {{ ([items] + guarded) | map(attribute="word") | commas("{0}_columns") }} WHERE false;
   SELECT CASE
-{% if parents %}
+{% if parent_reads %}
     WHEN first_to_count() IS NOT NULL THEN '{each}'
 {% endif %}
     WHEN why_stale() IS NOT NULL THEN '{other}'::text[]
@@ -75,10 +77,10 @@ CREATE OR REPLACE VIEW wilsonsql_rows WITH ({{ "security_barrier" if decays else
 SELECT {{ shown | commas }} FROM (
   SELECT *, 'tally' AS part FROM tally UNION ALL
   SELECT *, 'backlog' FROM changed_items() UNION ALL
-  SELECT *, 'other' FROM {{ "counted_items" if decays else "other_items" }}(){{ " UNION ALL" if parents }}
-{% if parents %}
+  SELECT *, 'other' FROM {{ "counted_items" if decays else "other_items" }}(){{ " UNION ALL" if parent_reads }}
+{% if parent_reads %}
   {# The CASE gives the tally's type, and leaves the planner the item's own column to seek by. #}
-  SELECT {% for name in columns %}{{ "CASE WHEN true THEN r." ~ parent_reads[name] ~ " ELSE c." ~ name ~ " END" if name in parents else "c." ~ name }}, {% endfor %}'each'
+  SELECT {% for name in columns %}{{ "CASE WHEN true THEN r." ~ parent_reads[name] ~ " ELSE c." ~ name ~ " END" if name in parent_reads else "c." ~ name }}, {% endfor %}'each'
   FROM item_columns AS r, counted_item({{ items.keys.values() | commas("r.{0}") }}) AS c WHERE r.{{ items.reads[0] }} >= first_to_count()
 {% endif %}
 ) AS t{% if decays %}, decayed(ROW({{ columns | commas("t.{0}") }})) AS now{% endif %}

@@ -1,4 +1,4 @@
-{# It stands beside the view, and follows it when that is renamed. #}
+{# NAME_top for a tally. It stands beside the view, and follows it when that is renamed. #}
 CREATE OR REPLACE FUNCTION {{ relation(name) }}(n bigint{% for parent in parents %}, {{ parent_names[loop.index0] }} wilsonsql_rows.{{ parent }}%TYPE{% endfor %})
 RETURNS SETOF {{ relation(view) }} LANGUAGE sql STABLE ROWS 20 BEGIN ATOMIC
   {{ select | indent }}

@@ -1,7 +1,7 @@
 {# What the function NAME_top needs of the private schema, beside best_items. #}
 {% set parameters %}{% for parent in parents %}, {{ parent_names[loop.index0] }} tally.{{ parent }}%TYPE{% endfor %}{% endset %}
 {% set passed %}{% for name in parent_names %}, {{ name }}{% endfor %}{% endset %}
-{% if bound_column != "ceiling" %}
+{% if decays and bound_column != "ceiling" %}
 -- The highest score that a row with so many favourable votes can have.
 CREATE OR REPLACE FUNCTION best_score(votes float8) RETURNS float8 LANGUAGE sql IMMUTABLE
 RETURN {{ best_score }};
@@ -18,7 +18,7 @@ LANGUAGE sql STABLE SET row_security = off SET enable_seqscan = on SET enable_ha
 BEGIN ATOMIC
 {% if parents %}
   SELECT c.* FROM item_columns AS r, counted_item({{ sources[0].keys.values() | commas("r.{0}") }}) AS c
-  WHERE first_to_count() IS NOT NULL{% for read in parent_reads.values() %} AND r.{{ read }} = counted_in.{{ parent_names[loop.index0] }}{% endfor %}
+  WHERE first_to_count() IS NOT NULL{% for name in parents %} AND r.{{ parent_reads[name] }} = counted_in.{{ parent_names[loop.index0] }}{% endfor %}
 
   UNION ALL SELECT * FROM counted WHERE first_to_count() IS NULL;
 {% else %}

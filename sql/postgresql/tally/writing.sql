@@ -35,7 +35,7 @@ BEGIN
     {{ append(source, ["rows AS r, " ~ source.call(1, "r"), "old_rows AS r, " ~ source.call(-1, "r")]) }};
 {% if source.word == "vote" %}
   ELSIF NOT EXISTS (TABLE rows OFFSET 1) THEN
-    INSERT INTO backlog ({{ source.outputs | list | commas }})
+    INSERT INTO {{ source.backlog }} ({{ source.outputs | list | commas }})
     SELECT c.* FROM rows AS r, {{ source.call("TG_ARGV[0]::integer", "r") }} AS c
     WHERE {{ source.summed | any("c.{0} <> 0") }};
 {% endif %}

@@ -103,7 +103,7 @@ def test_exact_through_every_write(db, dump, kind, partitioned):
     assert dump() == before
 
 
-@pytest.mark.parametrize("score", SCORES)
+@pytest.mark.parametrize("score", [name for name, score in SCORES.items() if not score.ages])
 def test_every_score_ranks_every_item_from_an_index(db, score):
     options = STARS if score == "stars" else {"at": "posted_at"} if score == "hot" else {}
     queries = wilsonsql.create(db, voted(score=score, within="board", **options)).queries

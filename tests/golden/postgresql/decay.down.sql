@@ -50,10 +50,11 @@ BEGIN
   END LOOP;
   FOR part IN
     SELECT p.oid::regprocedure AS name
-    FROM pg_proc AS p JOIN pg_class AS v ON v.reltype = prorettype
-    WHERE v.oid = to_regclass('best') AND obj_description(p.oid, 'pg_proc') <> ''
-      AND starts_with(obj_description(p.oid, 'pg_proc'),
-        'wilsonsql: The first n rows of a ranking, found by index. ')
+    FROM pg_class AS v JOIN pg_proc AS p
+      ON p.oid = ANY (ARRAY(
+        SELECT objid FROM pg_depend WHERE (refclassid, refobjid) = ('pg_type'::regclass, v.reltype)
+      ))
+    WHERE v.oid = to_regclass('best') AND obj_description(p.oid, 'pg_proc') ^@ 'wilsonsql: '
   LOOP
     EXECUTE format('DROP FUNCTION %s', part.name);
   END LOOP;

@@ -16,7 +16,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "bf05f941' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "f1e4c11e' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -845,7 +845,7 @@ BEGIN
     ORDER BY tally.score DESC, tally.tiebreak DESC, tally.id DESC;
   END;
   COMMENT ON FUNCTION best_top(bigint)
-    IS 'wilsonsql: The first n rows of a ranking, found by index. bf05f941';
+    IS 'wilsonsql: The first n rows of a ranking, found by index. f1e4c11e';
   GRANT EXECUTE ON FUNCTION best_top(bigint) TO PUBLIC;
 
   -- A role that may read every source may read a new view, which shows it nothing more.
@@ -860,7 +860,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "bf05f941", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "f1e4c11e", "options": {"name": '
     '"best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": '
     '"value > 0", "down_when": "value < 0", "at": "cast_at", "key": ["id"], "half_life": '
     '"7d"}}',

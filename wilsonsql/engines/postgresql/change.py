@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from wilsonsql.declaration.stamp import FORMAT
 from wilsonsql.engines.postgresql import dependants, installer, plan, preflight, summary, text
 from wilsonsql.engines.postgresql.layout import PostgresLayout
-from wilsonsql.engines.postgresql.objects import TOP, PostgresObject, PostgresRanking
+from wilsonsql.engines.postgresql.objects import PostgresObject, PostgresRanking
 from wilsonsql.lifecycle.results import RunOptions
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax import dialects
@@ -40,11 +40,11 @@ class Change:
             schema=preflight.view_schema(self.session, layout.ranking.view_name, installed),
             aliases=[name for name, _ in installed.columns] if keeps_columns else (),
         )
-        tops = {p.checksum: p for p in installed.parts if p.checksum == TOP and is_same}
+        readers = {p.checksum: p for p in installed.parts if p.gives_pages and is_same}
         while True:
             kept = self._kept(layout)
             if not any(self._is_taken(layout, role) for role in layout.checksums.keys() - kept):
-                return dataclasses.replace(layout, kept=kept | tops)
+                return dataclasses.replace(layout, kept=kept | readers)
             layout = dataclasses.replace(layout, generation=layout.generation + 1)
 
     def _settings(self, layout: PostgresLayout) -> dict[str, str]:
@@ -96,7 +96,7 @@ class Change:
             part
             for part in installed.parts
             if part not in layout.kept.values()
-            and not (part.checksum == TOP and layout.ranking.half_life)
+            and part.checksum not in layout.ranking.functions
             and not (part.kind == "index" and part.name.name.startswith(rebuilt))
         ]
         dependants.require_unused(self.session, left_over, installed)

@@ -1,19 +1,43 @@
-"""What keeps a tally of this release from being trusted, beyond its objects' being there."""
+"""What keeps a ranking of this release from being trusted, beyond its objects' being there."""
 
+import dataclasses
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from wilsonsql.engines.postgresql import installer, plan
+from wilsonsql.engines.postgresql import installer, plan, readers
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.engines.postgresql.objects import PostgresRanking
 from wilsonsql.lifecycle.results import Problem
 from wilsonsql.syntax import shell
+from wilsonsql.syntax.names import Name
 
 if TYPE_CHECKING:
     from wilsonsql.engines.postgresql.session import PostgresSession
 
 
 def problems(
+    session: "PostgresSession", layout: PostgresLayout, found: PostgresRanking
+) -> Iterator[Problem]:
+    yield from _edited_readers(session, layout, found)
+    yield from _tally_problems(session, layout, found)
+
+
+def _edited_readers(
+    session: "PostgresSession", layout: PostgresLayout, found: PostgresRanking
+) -> Iterator[Problem]:
+    if not (found.view and found.ranking and layout.ranking.functions) or found.view.state:
+        return
+    now = dataclasses.replace(
+        layout, ranking=found.ranking, aliases=[name for name, _ in found.columns]
+    )
+    for row in readers.installed(session, found.view.oid, layout.ranking.functions):
+        if row.suffix in layout.ranking.functions and readers.is_edited(now, row):
+            renamed = "it was changed, or its view was renamed" * (row.suffix in readers.BY_NAME)
+            fix = f"{found.ranking.command()} --replace"
+            yield Problem(f"function {Name(row.name)}", "edited", fix, renamed)
+
+
+def _tally_problems(
     session: "PostgresSession", layout: PostgresLayout, found: PostgresRanking
 ) -> Iterator[Problem]:
     if not (found.tally and found.view and found.ranking):

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.stamp import FORMAT
-from wilsonsql.engines.postgresql import objects, renames, text, viewdefs
+from wilsonsql.engines.postgresql import objects, readers, renames, text, viewdefs
 from wilsonsql.engines.postgresql.layout import PostgresLayout
-from wilsonsql.engines.postgresql.objects import TOP, PostgresObject, PostgresRanking
+from wilsonsql.engines.postgresql.objects import PostgresObject, PostgresRanking
 from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle import checks
 from wilsonsql.lifecycle.results import Problem, State
@@ -32,7 +32,7 @@ class Inspection:
         found.ranking = found.declared
         if found.view:
             found.columns = self._view.columns
-            found.objects += [*self._top(found.view), *self._unstamped_column()]
+            found.objects += [*self._readers(found.view), *self._unstamped_column()]
             if self.session.value("SELECT row_security_active($1::oid)", found.table_oid):
                 found.notes.append("row security applies, so only this role's rows can be checked")
         if found.view and found.ranking:
@@ -54,14 +54,12 @@ class Inspection:
         assert self.found.view
         return self.session.query("view", self.found.view.oid)[0]
 
-    def _top(self, view: PostgresObject) -> Iterator[PostgresObject]:
-        tally, declared = self.found.tally, self.found.declared
-        by_name = not declared or bool(declared.half_life)
-        for top in self.session.query("top_function", view.oid, objects.TOP_MARK, by_name):
-            if tally:
-                state: State | None = None if top.is_ours or tally.kind == "table" else "edited"
-                name = Name(top.name, top.schema)
-                yield PostgresObject("function", name, state=state, checksum=TOP, oid=top.oid)
+    def _readers(self, view: PostgresObject) -> Iterator[PostgresObject]:
+        declared = self.found.declared
+        by_name = declared.functions if declared else objects.MARKS
+        for row in readers.installed(self.session, view.oid, by_name):
+            name = Name(row.name, row.schema)
+            yield PostgresObject("function", name, checksum=row.suffix, oid=row.oid)
 
     def _unstamped_column(self) -> Iterator[PostgresObject]:
         """The view reads every column of its index, but for the one that stores its score."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
@@ -15,6 +15,7 @@ from wilsonsql.engines.postgresql.objects import PostgresObject
 from wilsonsql.engines.postgresql.tables import PostgresTable
 from wilsonsql.options import Role
 from wilsonsql.scores import beta
+from wilsonsql.scores.registry import SCORES
 from wilsonsql.scores.sources import Source
 from wilsonsql.syntax import dialects, names
 from wilsonsql.syntax.expressions import call, column, columns_of, fill, number, total
@@ -23,10 +24,15 @@ from wilsonsql.syntax.names import Name
 if TYPE_CHECKING:
     from wilsonsql.engines.postgresql.tally import Tally
 
+#: What an index holds in place of a score that ages, each with its function. No column of a user's
+#: can have such a name.
+SEARCH_KEYS = {"\0band": "_band", "\0recency": "_recency"}
+
 
 @dataclass(frozen=True)
 class PostgresLayout(Layout):
-    """A ranking's parts go by these roles: function, column, index, column index, tally, top."""
+    """A ranking's parts go by roles: function, column, tally, each that ends in index, and the
+    suffixes of `Ranking.functions`."""
 
     #: The view's schema, if a database has told it.
     schema: str | None = None
@@ -94,7 +100,7 @@ class PostgresLayout(Layout):
     @property
     def has_own_scorer(self) -> bool:
         """Whether the ranking needs a function that is tuned to its risk."""
-        return self.ranking.arguments.get("risk") != self.ranking.method.parameters.get("risk")
+        return self.ranking.risk not in (None, SCORES["bayes"].parameters["risk"])
 
     @property
     def scorer(self) -> Name | None:
@@ -104,8 +110,8 @@ class PostgresLayout(Layout):
 
     def scorer_definition(self) -> str:
         """It takes seconds to fit."""
-        assert self.scorer
-        definition = beta.score_function(self.relation(self.scorer), self.ranking.constant("risk"))
+        assert self.scorer and self.ranking.risk
+        definition = beta.score_function(self.relation(self.scorer), float(self.ranking.risk))
         return definition.partition("\n")[2].rstrip(";\n")
 
     @cached_property
@@ -127,7 +133,7 @@ class PostgresLayout(Layout):
             if self.ranking.score_column:
                 definitions["column"] = canonical.values["score"]
                 definitions["column index"] = canonical.index()
-            definitions["index"] = canonical.index()
+            definitions |= {role: canonical.index(role) for role in self.orders}
         identity = self.label, [name.name for name in self.ranking.tables.values()], self.generation
         return {role: digest(*identity, role, each) for role, each in definitions.items()}
 
@@ -136,7 +142,7 @@ class PostgresLayout(Layout):
             return Name(self.ranking.score_column or "")
         if role in self.kept:
             return self.kept[role].name
-        if role == objects.TOP:
+        if role in objects.MARKS:
             return Name(self.ranking.functions[role], self.target.schema)
         checksum = self.checksums[role]
         if role == "tally":
@@ -147,41 +153,72 @@ class PostgresLayout(Layout):
     def index_roles(self) -> list[str]:
         return [role for role in self.checksums if role.endswith("index")]
 
+    @cached_property
+    def orders(self) -> dict[str, tuple[list[str], list[str]]]:
+        """By role, each index's keys: those that a query fixes, then those that descend.
+
+        They are the view's columns, but for the two by which a score that ages is searched.
+        """
+        ranking, parents = self.ranking, self.ranking.within_columns
+        orders = {f"{sort} index": (parents, ranking.order_by(sort)) for sort in ranking.sorts}
+        own = orders.pop("score index")[1]
+        if ranking.method.ages:
+            place = own.index("score")
+            own = [*own[:place], *SEARCH_KEYS, *own[place + 1 :]]
+        if ranking.reply_column:
+            replies = [*parents, ranking.reply_column]
+            orders["thread index"] = replies, [] if ranking.moves else own
+        return {"index": (parents, own), **orders}
+
+    def row_counts(self, counters: Source) -> dict[str, exp.Expr]:
+        counts = _counts(counters).items()
+        return {name: fill("CAST(n AS NUMERIC)", n=call("votes", n)) for name, n in counts}
+
     def scored(self, source: Source, row_arguments: Mapping[str, exp.Expr]) -> dict[str, exp.Expr]:
-        """The counts to show, the score and the default tiebreak, over the source's inputs."""
-        method = self.ranking.method
-        counts = source.counts(
-            votes=lambda node: call("votes", node), amount=lambda node: call("amount", node)
-        )
-        clean = {name: call("votes", node) for name, node in counts.items()}
-        arguments = self.ranking.arguments | {
-            name: node if name == "at" else call("prior", node)
-            for name, node in row_arguments.items()
+        """The counts to show, each score and the default tiebreak, over the source's inputs."""
+        ranking, inputs = self.ranking, [node for _, node in source.inputs]
+        clean = {name: call("votes", node) for name, node in _counts(source).items()}
+        scores = {
+            sort: self._score(
+                each, each.source.over(inputs) if ranking.also else source, row_arguments
+            )
+            for sort, each in ranking.sorts.items()
         }
-        if self.scorer:
+        if ranking.method.ages:
+            seconds = call("_seconds", row_arguments["at"])
+            scores |= {key: call(f, *clean.values(), seconds) for key, f in SEARCH_KEYS.items()}
+        disliked = clean.get("down") or clean["n1"]
+        if ranking.method.name == "stars":
+            clean = {"ratings": total(fill("CAST(n AS NUMERIC)", n=n) for n in clean.values())}
+        # Not a unary minus, which would turn a float's 0 into -0.
+        return {**clean, **scores, "tiebreak": fill("0 - n", n=disliked)}
+
+    def _score(
+        self, sort: Ranking, source: Source, row_arguments: Mapping[str, exp.Expr]
+    ) -> exp.Expr:
+        method, counts, arguments = sort.method, _counts(source), dict(sort.arguments)
+        clean = [call("votes", node) for node in counts.values()]
+        for name in arguments.keys() & row_arguments:
+            arguments[name] = (
+                row_arguments[name] if name == "at" else call("prior", row_arguments[name])
+            )
+        scorer = self.scorer if "risk" in arguments else None
+        if scorer:
             del arguments["risk"]
         for name in reversed(list(arguments)):
             if arguments[name] != method.parameters[name]:
                 break
             del arguments[name]
         rest = [a if isinstance(a, exp.Expr) else number(a) for a in arguments.values()]
-        if self.scorer:
-            score: exp.Expr = exp.Anonymous(
-                this=self.relation(self.scorer), expressions=[*clean.values(), *rest]
-            )
-        elif len(counts) != 5 and method.name == "stars":
-            score = call(method.function, exp.Array(expressions=list(clean.values())), *rest)
-        else:
-            score = call(method.function, *counts.values(), *rest)
-        disliked = clean.get("down") or clean["n1"]
-        if method.name == "stars":
-            clean = {"ratings": total(fill("CAST(n AS NUMERIC)", n=n) for n in clean.values())}
-        # Not a unary minus, which would turn a float's 0 into -0.
-        return {**clean, "score": score, "tiebreak": fill("0 - n", n=disliked)}
+        if scorer:
+            return exp.Anonymous(this=self.relation(scorer), expressions=[*clean, *rest])
+        if len(counts) != 5 and method.name == "stars":
+            return call(method.function, exp.Array(expressions=clean), *rest)
+        return call(method.function, *(clean if method.ages else counts.values()), *rest)
 
     @cached_property
     def values(self) -> dict[str, str]:
-        """For counters: the value of each of the view's columns, over the table's row."""
+        """For counters: the value of each of the view's columns and index keys, over a row."""
         ranking = self.ranking
         nodes = {name: column(name) for name in ranking.identity_columns}
         nodes |= self.scored(ranking.source, ranking.row_arguments)
@@ -190,27 +227,31 @@ class PostgresLayout(Layout):
 
     def outputs(self, values: Mapping[str, str]) -> str:
         """The view's select list."""
-        named = zip(values.values(), map(self.quote, self.aliases or values), strict=True)
+        names = map(self.quote, self.aliases or self.columns)
+        named = zip((values[name] for name in self.columns), names, strict=True)
         listed = (v if v in (name, f"tally.{name}") else f"{v} AS {name}" for v, name in named)
         return "SELECT\n  " + ",\n  ".join(listed)
 
-    def select(self) -> str:
-        """The view's query."""
+    def select(self, **more: str) -> str:
+        """The view's query. For counters it can have more columns, over the table's row."""
         if self.ranking.tallied:
             return self.tally.select("wilsonsql_rows")
-        return f"{self.outputs(self.values)}\nFROM {self.table()}{self.where(self.condition)}"
+        outputs = self.outputs(self.values) + "".join(f",\n  {v} AS {n}" for n, v in more.items())
+        return f"{outputs}\nFROM {self.table()}{self.where(self.condition)}"
 
     def index(self, role: str = "index") -> str:
         """What follows `CREATE INDEX … ON table`."""
-        ranking, values = self.ranking, {name: f"({sql})" for name, sql in self.values.items()}
-        values |= {name: self.values[name] for name in ranking.key_columns}
+        values = {name: f"({sql})" for name, sql in self.values.items()}
+        values |= {name: self.values[name] for name in self.ranking.identity_columns}
         if role == "column index":
-            values["score"] = self.quote(self.name("column").name)
-        keys = [
-            *map(self.quote, ranking.within_columns),
-            *(f"{values[n]} DESC" for n in ranking.order),
-        ]
+            role, values["score"] = "index", self.quote(self.name("column").name)
+        fixed, order = self.orders[role]
+        keys = [*(values[name] for name in fixed), *(f"{values[name]} DESC" for name in order)]
         return "(\n  " + ",\n  ".join(keys) + f"\n){self.where(self.condition)}"
+
+
+def _counts(source: Source) -> dict[str, exp.Expr]:
+    return source.counts(votes=partial(call, "votes"), amount=partial(call, "amount"))
 
 
 class _Canonical(PostgresLayout):

@@ -14,10 +14,12 @@ from wilsonsql.syntax.names import Name
 #: How each of our names ends: a hash of the ranking's label and one of the object's definition,
 #: then for a partition's index one of the partition. An object that has no stamp is known by it.
 NAME = r"^wilsonsql_(.*)_([0-9a-f]{4})([0-9a-f]{8}(?:_[0-9a-f]{6})?)$"
-#: How the comment on a ranking's `_top` function starts.
-TOP_MARK = "wilsonsql: The first n rows of a ranking, found by index. "
-#: The `checksum` of that function.
-TOP = "top"
+#: How the comment starts on each function that gives a page. Its suffix is its `checksum`.
+MARKS = {
+    "top": "wilsonsql: The first n rows of a ranking, found by index. ",
+    "thread": "wilsonsql: A page of a ranking's tree of replies, in reading order. ",
+    "feed": "wilsonsql: The best n rows of a ranking in any of some parents. ",
+}
 #: The function in a tally's schema that scores its counts, if the library's does not.
 TALLY_SCORER = "score_of"
 
@@ -39,6 +41,11 @@ class PostgresObject(DbObject):
     @property
     def identity(self) -> tuple[str, str]:
         return self.kind, self.checksum
+
+    @property
+    def gives_pages(self) -> bool:
+        """Such a function needs no stamp, as it comes and goes with the view."""
+        return self.checksum in MARKS
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name if self.kind == 'schema' else Name(self.name.name)}"

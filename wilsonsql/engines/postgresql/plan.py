@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from wilsonsql.declaration.stamp import PREFIX, Stamp, digest
-from wilsonsql.engines.postgresql import indexes, library, objects, removal, summary, text
+from wilsonsql.engines.postgresql import indexes, library, objects, readers, removal, summary, text
 from wilsonsql.engines.postgresql.filling import fill
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.engines.postgresql.objects import PostgresObject
@@ -19,16 +19,17 @@ from wilsonsql.engines.postgresql.tables import Partition
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name, spell
 
-_KINDS = {"column index": "index", "tally": "schema", objects.TOP: "function"}
+_KINDS = {"tally": "schema", **dict.fromkeys(objects.MARKS, "function")}
 
 
 def part(layout: PostgresLayout, role: str) -> PostgresObject:
-    kind, checksum = _KINDS.get(role, role), layout.checksums.get(role, role)
+    kind = "index" if role.endswith("index") else _KINDS.get(role, role)
+    checksum = layout.checksums.get(role, role)
     return PostgresObject(kind, layout.name(role), table=layout.table_name(), checksum=checksum)
 
 
 def wanted(layout: PostgresLayout) -> list[PostgresObject]:
-    roles = [*layout.checksums, *[objects.TOP] * bool(layout.ranking.half_life)]
+    roles = [*layout.checksums, *layout.ranking.functions]
     return [*(part(layout, role) for role in roles), PostgresObject("view", layout.target)]
 
 
@@ -40,9 +41,7 @@ def _definitions(layout: PostgresLayout) -> list[str]:
     definitions = [_view_definition(layout), *map(layout.index, layout.index_roles)]
     if layout.ranking.tallied:
         definitions.append(layout.tally.schema(""))
-    if layout.ranking.half_life:
-        definitions.append(layout.tally.top(""))
-    return definitions
+    return [*definitions, *readers.definitions(layout).values()]
 
 
 def generated(layout: PostgresLayout) -> str:
@@ -109,7 +108,7 @@ class Plan:
     def steps(self, library: Sequence[Step]) -> list[Step]:
         layout = self.layout
         steps = [self._check(), *library]
-        if "prior_up" in layout.ranking.method.parameters:
+        if any("prior_up" in method.parameters for method in layout.ranking.methods):
             opening = text.render("open_library")
             steps.append(Step("Let every role use the library", (opening,), quiet=True))
         if self.renews_function or "function" in layout.checksums.keys() - layout.kept:
@@ -148,7 +147,7 @@ class Plan:
             stamp=text.long_literal(self._stamp("function")),
         )
         undo = Step(f"Drop function {name}", (f"DROP FUNCTION IF EXISTS {text.relation(name)}",))
-        title = f"Create function {name}, tuned to risk {layout.ranking.constant('risk'):g}"
+        title = f"Create function {name}, tuned to risk {layout.ranking.risk:g}"
         return Step(title, (statement,), undo=None if "function" in layout.kept else undo)
 
     def _indexes(self) -> Iterator[Step]:
@@ -225,7 +224,6 @@ class Plan:
 
     def _view(self) -> Step:
         layout, ranking, view = self.layout, self.layout.ranking, self.layout.target
-        top_comment = text.literal((objects.TOP_MARK + self._generated) * bool(ranking.half_life))
         statement = text.render(
             "view",
             view=view,
@@ -238,12 +236,12 @@ class Plan:
             keep=list(layout.checksums.values()),
             comments=list(self._stamps()),
             columns=[text.literal(name) for name in layout.aliases or layout.columns],
-            top=ranking.half_life and layout.tally.top(top_comment),
+            functions=readers.definitions(layout, self._generated),
+            by_name=[role for role in ranking.functions if role in readers.BY_NAME],
+            generated=self._generated,
             scorer="function" in layout.checksums
             and not ranking.tallied
             and layout.name("function"),
-            top_mark=objects.TOP_MARK,
-            top_comment=top_comment,
             sources=[layout.table_name(role) for role in ranking.tables],
             stamp=text.long_literal(self._stamp()),
         )

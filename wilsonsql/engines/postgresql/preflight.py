@@ -65,15 +65,12 @@ def check(
                 f"The partition {remote} is a foreign table, which can have no index or triggers.",
                 "Rank the local partitions one by one, or use `wilsonsql query`.",
             )
-    if ranking.half_life:
-        ours = [part.oid for part in installed.parts]
-        if any(
-            oid not in ours
-            for (oid,) in session.query(
-                "functions_named", ranking.functions.get("top", ""), view.schema
-            )
-        ):
-            raise refusals.name_taken(ranking.functions.get("top", ""), "a function")
+    ours = [part.oid for part in installed.parts]
+    for name in ranking.functions.values():
+        if any(oid not in ours for (oid,) in session.query("functions_named", name, view.schema)):
+            raise refusals.name_taken(name, "a function")
+    for option, (role, columns), (target, _) in ranking.references:
+        _require_reference(session, option, sources[role], columns, sources[target])
     if ranking.tallied:
         _check_tally(session, layout, options.report)
     elif ranking.score_column:
@@ -126,8 +123,6 @@ def _check_tally(session: "PostgresSession", layout: PostgresLayout, report: Rep
     _require_unique(sources["table"], ranking.key_columns)
     if ranking.prior_table:
         _require_unique(sources["prior_table"], ranking.prior_table_key_columns)
-    if ranking.vote_rows:
-        _require_reference(session, sources["votes"], ranking.vote_rows.item, sources["table"])
 
 
 def require_countable(session: "PostgresSession", table: PostgresTable) -> None:
@@ -155,13 +150,18 @@ def _require_unique(table: PostgresTable, key: Sequence[str]) -> None:
 
 
 def _require_reference(
-    session: "PostgresSession", votes: PostgresTable, item: Sequence[str], items: PostgresTable
+    session: "PostgresSession",
+    option: str,
+    table: PostgresTable,
+    columns: Sequence[str],
+    target: PostgresTable,
 ) -> None:
-    """Catches an --item that the votes' own foreign keys show to be the wrong column."""
-    keys = session.query("foreign_keys", votes.oid)
-    right = [key.columns for key in keys if key.target == items.oid]
-    if right and list(item) not in right and any(key.columns == list(item) for key in keys):
+    """Catches an option that the table's own foreign keys show to name the wrong column."""
+    keys = session.query("foreign_keys", table.oid)
+    right = [key.columns for key in keys if key.target == target.oid]
+    is_right = any(set(columns) <= set(each) for each in right)
+    if right and not is_right and any(key.columns == list(columns) for key in keys):
         raise DatabaseError(
-            f"--item {','.join(item)} refers to another table than {items.short}.",
-            f"Did you mean --item {','.join(map(names.spell, right[0]))}?",
+            f"{option} {','.join(columns)} refers to another table than {target.short}.",
+            f"Did you mean {option} {','.join(map(names.spell, right[0]))}?",
         )

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.engines.postgresql import indexes, text
-from wilsonsql.engines.postgresql.objects import TOP, TOP_MARK, PostgresObject, PostgresRanking
+from wilsonsql.engines.postgresql.objects import PostgresObject, PostgresRanking
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax.names import Name
 
@@ -24,8 +24,7 @@ def comment(part: PostgresObject, literal: str) -> str:
 
 
 def retiring(parts: Sequence[PostgresObject], label: str) -> list[str]:
-    """A `_top` function needs no stamp, as it goes with the view."""
-    return [comment(part, retired(label)) for part in parts if part.checksum != TOP]
+    return [comment(part, retired(label)) for part in parts if not part.gives_pages]
 
 
 def drop(found: PostgresRanking) -> list[Step]:
@@ -33,8 +32,12 @@ def drop(found: PostgresRanking) -> list[Step]:
     stamps = retiring(found.parts, label)
     first = Step("Mark what is to go", tuple(stamps), commit_point=True, quiet=True)
     if found.view:
-        tops = [part.name for part in found.parts if part.checksum == TOP]
-        first = _drop_view(found.view.name, offline=False, comments=stamps, tops=tops)
+        first = _drop_view(
+            found.view.name,
+            offline=False,
+            comments=stamps,
+            readers=[p.name for p in found.parts if p.gives_pages],
+        )
     return [first, *drop_parts(found.parts, label)]
 
 
@@ -45,7 +48,7 @@ def drop_offline(view: Name, label: str, index: Name | None) -> list[Step]:
 
 
 def _drop_view(view: Name, index: Name | None = None, **values: object) -> Step:
-    statement = text.render("drop_view", view=view, index=index, top_mark=TOP_MARK, **values)
+    statement = text.render("drop_view", view=view, index=index, **values)
     title = f"Drop view {view}{' and its index' * bool(index)}"
     locking = f"ACCESS EXCLUSIVE on the view {view}{' and its table' * bool(index)}, for a moment."
     return Step(title, (statement,), commit_point=True, locks=view.sql, locking=locking)
@@ -55,7 +58,7 @@ def drop_parts(parts: Sequence[PostgresObject], label: str) -> list[Step]:
     """They are stamped as left over. The sweep would drop an index too, but under a lock."""
     online = [part for part in parts if part.kind == "index" and not part.is_partitioned]
     steps = [indexes.drop(part.name, part.table or part.name) for part in online]
-    if rest := [part for part in parts if part not in online and part.checksum != TOP]:
+    if rest := [part for part in parts if part not in online and not part.gives_pages]:
         table = next((part.table.sql for part in rest if part.table), None)
         steps.append(sweep(label, ", ".join(map(str, rest)), table))
     return steps

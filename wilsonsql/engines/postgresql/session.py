@@ -133,16 +133,22 @@ class PostgresSession(Connection, Session):
         except self.errors as error:
             return isinstance(error, errors.InsufficientPrivilege)
 
-    def page(self, query: str, within: Sequence[object], parents: Sequence[str]) -> list[Any]:
+    def page(
+        self, query: str, values: Sequence[object], options: str, fix: str = "Correct it."
+    ) -> list[Any]:
+        """`options` says where the values came from."""
         self.execute("SET LOCAL DateStyle = ISO")  # psycopg reads no other style with a zone
         try:
-            return self.execute(query, *within, loaders=_LENIENT).fetchall()
-        except psycopg.DataError as error:
-            if not within:
-                raise
+            return self.execute(query, *values, loaders=_LENIENT).fetchall()
+        except (errors.InvalidParameterValue, errors.ProgramLimitExceeded) as error:
+            cause = str(error.diag.message_primary)
             raise UsageError(
-                f"--within: {error.diag.message_primary}.", f"Give a value of {', '.join(parents)}."
+                f"{cause[0].upper()}{cause[1:]}.", error.diag.message_hint or fix
             ) from error
+        except psycopg.DataError as error:
+            if not values:
+                raise
+            raise UsageError(f"{options}: {error.diag.message_primary}.", fix) from error
 
     @contextmanager
     def changing(self, options: RunOptions) -> Iterator[None]:

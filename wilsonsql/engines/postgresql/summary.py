@@ -10,18 +10,20 @@ def of(layout: PostgresLayout) -> list[str]:
     ranking, table = layout.ranking, layout.ranking.table_name
     score = f"the {ranking.method.name} score"
     view = f"Makes the view {ranking.view_name}, which ranks {table} by {score}"
+    if readers := [*map(spell, ranking.functions.values())]:
+        view += f"; the function{'s' * bool(readers[1:])} {' and '.join(readers)}"
     functions = "the functions that they need, in schema wilsonsql."
     if ranking.tallied:
         tables = _sources(layout)
-        top = f"the function {spell(ranking.functions.get('top', ''))}; " * bool(ranking.half_life)
         return [
-            f"{view}; {top}a tally in a private schema; triggers on {tables}; and {functions}",
+            f"{view}; a tally in a private schema; triggers on {tables}; and {functions}",
             "Rights: the SECURITY DEFINER functions run as the role that first makes the ranking, "
             f"and write only to the tally. A role that takes backups {_BACKUPS}",
         ]
-    made = f"an index on {table}"
+    count = len(layout.index_roles)
+    made = f"{'an index' if count == 1 else f'{count} indexes'} on {table}"
     if column := ranking.score_column:
-        made = f"the generated column {spell(column)} and two indexes on {table}"
+        made = f"the generated column {spell(column)} and {made}"
     return [
         f"{view}; {made}; and {functions}",
         "Rights: nothing runs with the owner's rights. The view reads as its reader.",

@@ -6,7 +6,7 @@ copy of whatever else the order needs from the item's row or its prior's.
 
 import dataclasses
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,15 +18,17 @@ from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.errors import UsageError
 from wilsonsql.options import OPTIONS, Role, field_of, flag
 from wilsonsql.scores.sources import Source, UpDown
-from wilsonsql.syntax.expressions import call, column, fill, may_fail
+from wilsonsql.syntax.expressions import call, column, columns_of, fill, may_fail
 
-WORDS: dict[Role, str] = {"table": "item", "votes": "vote", "prior_table": "prior"}
+WORDS: dict[Role, str] = {"table": "item", "votes": "vote", "via": "link", "prior_table": "prior"}
+_LINK_TABLES = ["link_backlog", "folded_links", "folded_votes"]
 
 # The templates' own columns and variables. A user's column of such a name gets a suffix.
 _TAKEN = re.compile(
-    r"(?:[bcinprtv]|n\d+|parent_\d+|tg_\w+|new|old|found|excluded|sqlstate|sqlerrm|tableoid|size|bar"
+    r"(?:[bcinprtv]|n\d+|(?:parent|via)_\d+|tg_\w+|new|old|found|excluded|sqlstate|sqlerrm|tableoid|size|bar"
     r"|change|changed|at|clock|place|part|edited|is_\w+|backlog_\w+|votes|future_votes|decay_key"
     r"|ceiling|today|kept|wanted|pin|above|below|best|points|now|as_of|asked|rows|tally|score"
+    r"|band|recency|needed|passed|with_links|times|[hl]"
     r"|tiebreak|pinned|ratings|up|down|prior_up|prior_down|cutoff|\w+_count\d*|(?:up|down|n\d+)_weight)_*"
 )
 
@@ -39,13 +41,13 @@ _BY_LOOPS = "\nSET enable_hashjoin = off SET enable_mergejoin = off"
 class TallySource:
     """One of the application's tables. Everything here is SQL."""
 
-    #: item, vote or prior.
+    #: One of `WORDS`.
     word: str
     table: str
     oid: str
     #: The table's columns that are read.
     reads: Sequence[str]
-    #: The table's column for each of the tally's that identifies an item, or a prior.
+    #: The table's column for each of the tally's that identifies a row of any source.
     keys: Mapping[str, str]
     #: What a row gives to each column of `backlog`.
     outputs: Mapping[str, str]
@@ -83,7 +85,13 @@ class Tally:
     @cached_property
     def counts(self) -> list[str]:
         votes = self.layout.ranking.vote_rows
-        return list(votes.conditions) if votes else []
+        return votes.counts if votes else []
+
+    @cached_property
+    def via(self) -> list[str]:
+        """The tally's names for the key of what is voted on, if that is not the item."""
+        link = self.layout.ranking.link
+        return [f"via_{n}" for n, _ in enumerate(link.voted_on, 1)] if link else []
 
     @cached_property
     def half_life(self) -> float | None:
@@ -106,7 +114,7 @@ class Tally:
         nodes = {self._own(name): column(name) for name in ranking.identity_columns}
         nodes |= layout.own_order | self._counters
         nodes |= {self._own(name): column(name) for name in ranking.prior_key_columns}
-        nodes |= {} if ranking.prior_table else ranking.row_arguments
+        nodes |= ranking.arguments_over("table")
         return {layout.quote(name): layout.sql(node) for name, node in nodes.items()}
 
     @cached_property
@@ -122,25 +130,33 @@ class Tally:
         layout, ranking = self.layout, self.layout.ranking
         change = {"change": self.sign}
         keys = dict(zip(self.keys, ranking.key_columns, strict=True))
-        sources = {"table": self._source("table", keys, self._copies, change, layout.condition)}
+        sources: dict[Role, TallySource] = {}
+        sources["table"] = self._source("table", keys, self._copies, change, layout.condition)
         if votes := ranking.vote_rows:
             weight = votes.clauses.get("--weight")
             worth = column(self.sign)
             if weight is not None:
                 worth = fill("sign * CAST(w AS NUMERIC)", sign=worth, w=call("votes", weight))
             shares = {name: layout.sql(node) for name, node in layout.shares(worth).items()}
-            keys, times, dated = dict(zip(self.keys, votes.item, strict=True)), {}, []
+            keys, times, dated = dict(zip(self.via or self.keys, votes.item, strict=True)), {}, []
             if self.half_life:
                 epoch = layout.sql(layout.epoch(votes.clauses["--at"], "votes"))
                 times, dated = {"at": f"{epoch} / {self.half_life!r}"}, [f"{epoch} > '-Infinity'"]
             where = votes.clauses.get("--votes-where")
             sources["votes"] = self._source("votes", keys, times, shares, where, dated)
+        if link := ranking.link:
+            keys = dict(zip(self.via + self.keys, [*link.voted_on, *link.key], strict=True))
+            sources["via"] = self._source("via", keys, {}, change)
         if ranking.prior_table:
             own = self._columns(ranking.prior_key_columns)
             keys = dict(zip(own, ranking.prior_table_key_columns, strict=True))
-            values = {name: layout.sql(node) for name, node in ranking.row_arguments.items()}
+            values = {name: layout.sql(node) for name, node in self._priors.items()}
             sources["prior_table"] = self._source("prior_table", keys, values, change)
-        return {role: sources[role] for role in ranking.tables}
+        return sources
+
+    @property
+    def _priors(self) -> dict[str, exp.Expr]:
+        return self.layout.ranking.arguments_over("prior_table")
 
     def _source(
         self,
@@ -151,24 +167,26 @@ class Tally:
         where: exp.Expr | None = None,
         also: Sequence[str] = (),
     ) -> TallySource:
-        layout = self.layout
+        layout, link = self.layout, self.layout.ranking.link
+        table = link.role if link and role == "via" else role  # --item-key links from the items
+        nodes = [n for _, n in layout.ranking.indexed(role)] or [*map(column, keys.values())]
         keys = {own: layout.quote(name) for own, name in keys.items()}
         outputs = {**keys, **values, **summed}
-        conditions = [f"{key} IS NOT NULL" for key in keys.values()]
+        conditions = [f"{key} IS NOT NULL" for key in dict.fromkeys(keys.values())]
         conditions += [*also, *([f"({layout.sql(where)})"] if where else [])]
-        sql = " ".join([*outputs.values(), *conditions])
-        reads = viewdefs.in_order(layout.columns_indexed(role), sql)
+        reads = viewdefs.in_order(columns_of(nodes), " ".join([*outputs.values(), *conditions]))
+        backlog = "link_backlog" if link and role in ("votes", "via") else "backlog"
         return TallySource(
             WORDS[role],
-            layout.table(role),
-            f"{text.lookup(layout.table_name(role))}::regclass",
+            layout.table(table),
+            f"{text.lookup(layout.table_name(table))}::regclass",
             [*map(layout.quote, reads)],
             keys,
             outputs,
             conditions,
-            "prior_rows" if role == "prior_table" else "backlog",
+            "prior_rows" if role == "prior_table" else backlog,
             list(summed),
-            any(may_fail(node) for _, node in layout.ranking.indexed(role)),
+            any(map(may_fail, nodes)),
         )
 
     def _scored(self, source: Source | None = None) -> dict[str, str]:
@@ -178,18 +196,24 @@ class Tally:
             source = ranking.source.over([column(name) for name in self._counters])
         arguments = {name: column(name) for name in ranking.row_arguments}
         nodes = layout.scored(source or ranking.source, arguments)
-        scored = {name: layout.sql(n) for name, n in nodes.items() if name not in layout.own_order}
+        kept = ((name, node) for name, node in nodes.items() if name not in layout.own_order)
+        scored = {name.lstrip("\0"): layout.sql(node) for name, node in kept}
         if not self._own_scores:
             return scored
         function = f"wilsonsql.{ranking.method.function}("
         plain = {name: re.sub(r"wilsonsql\.votes\((\w+)\)", r"\1", v) for name, v in scored.items()}
         return plain | {"score": plain["score"].replace(function, f"{objects.TALLY_SCORER}(")}
 
+    @property
+    def _count_type(self) -> str:
+        votes = self.layout.ranking.vote_rows
+        return "numeric" if votes and (votes.half_life or votes.is_weighted) else "bigint"
+
     @cached_property
     def _own_scores(self) -> list[library.Function]:
         """Plain counts of votes need no cleaning, and only the library's overload for bigint."""
         ranking = self.layout.ranking
-        if self.counts != ["up", "down"] or ranking.weight or self.half_life:
+        if self.counts != ["up", "down"] or self._count_type != "bigint":
             return []
         name = ranking.method.function
         return [
@@ -206,14 +230,14 @@ class Tally:
         ranking, counts = self.layout.ranking, self.counts
         if not self.half_life:
             scored = self._scored()
-            tiebreak = (
-                {"tiebreak": f"({scored['tiebreak']})::float8"} if "tiebreak" in scored else {}
-            )
-            return {"score": scored["score"], **tiebreak}
+            if "tiebreak" in scored:
+                scored["tiebreak"] = f"({scored['tiebreak']})::float8"
+            live = [*ranking.counts_shown, *["score"] * ranking.method.ages]
+            return {name: sql for name, sql in scored.items() if name not in live}
         if ranking.method.name == "stars":
             favourable = counts[(len(counts) + 1) // 2 :]
         else:
-            favourable = counts[1:] if ranking.levels else counts[:1]
+            favourable = counts[1:] if counts[0] == "n1" else counts[:1]
         key = f"decay_key({' + '.join(favourable)}, {' + '.join(counts)}, clock, future_votes)"
         weights = {f"{count}_weight": f"{count}::float8" for count in counts}  # quicker to read
         return (
@@ -221,6 +245,22 @@ class Tally:
             | {"decay_key": key}
             | ({"ceiling": self._best("1")} if ranking.row_arguments else {})
         )
+
+    def _orders(self) -> Iterator[str]:
+        """The keys of each index."""
+        layout, ranking = self.layout, self.layout.ranking
+        names = dict(zip(ranking.identity_columns, self._copies, strict=False))
+        for role, (fixed, order) in layout.orders.items():
+            orders = [order]
+            if self.half_life and role == "index":
+                pin, tiebreak = (
+                    [name] * (name in layout.own_order) for name in ("pinned", "tiebreak")
+                )
+                orders = [[*pin, "\0decay_key", *tiebreak, *ranking.key_columns]]
+                orders += [[*pin, "\0ceiling"]] * ("ceiling" in self._derived)
+            for each in orders:
+                descending = (f"{names.get(name) or name.lstrip(chr(0))} DESC" for name in each)
+                yield ", ".join([*(names[name] for name in fixed), *descending])
 
     def _best(self, favourable: str) -> str:
         """The highest score that a row with so many favourable votes can have."""
@@ -235,18 +275,15 @@ class Tally:
         layout, ranking, sources = self.layout, self.layout.ranking, self.sources
         keys, counts, derived, decays = self.keys, self.counts, self._derived, bool(self.half_life)
         parents = self._columns(ranking.within_columns)
-        parent_reads = dict(zip(parents, map(layout.quote, ranking.within_columns), strict=True))
-        prior_values = list(ranking.row_arguments) if ranking.prior_table else []
+        sought = [*ranking.within_columns, *filter(None, [ranking.reply_column])]
+        parent_reads = dict(zip(self._columns(sought), map(layout.quote, sought), strict=True))
+        prior_values, link_tables = list(self._priors), _LINK_TABLES * bool(self.via)
         columns = [*self._copies, *prior_values, "is_ranked", *counts]
         columns += [*["clock", "future_votes"] * decays, *derived]
         pinned, own_tiebreak = "pinned" in layout.own_order, "tiebreak" in layout.own_order
-        orders = [["score", "tiebreak", *keys]]
-        if decays:
-            orders = [["decay_key", *["tiebreak"] * own_tiebreak, *keys]]
-            orders += [["ceiling"]] * ("ceiling" in derived)
         live = self._scored()
         shown = [f"t.{name}" for name in self._columns(ranking.identity_columns)]
-        for name in [*ranking.counts_shown, "score", "tiebreak", *["pinned"] * pinned]:
+        for name in ranking.own_columns:
             if name in derived or live.get(name, name) == name:
                 shown.append(f"t.{name}")
             else:
@@ -254,7 +291,11 @@ class Tally:
         is_kept = [f"abs({count}) >= 1e-105" if decays else f"{count} <> 0" for count in counts]
         return {
             "sources": list(sources.values()),
-            "guarded": [] if ranking.show_totals else list(sources.values())[1:],
+            "guarded": []
+            if ranking.show_totals
+            else [sources[r] for r in list(ranking.tables)[1:]],
+            "via": self.via,
+            "link_tables": link_tables,
             "sign": self.sign,
             "own_scores": self._own_scores,
             "keys": keys,
@@ -264,21 +305,22 @@ class Tally:
             "parent_names": [f"parent_{n}" for n in range(1, len(parents) + 1)],
             "parent_reads": parent_reads,
             "counts": counts,
-            "count_type": "numeric" if decays or ranking.weight else "bigint",
+            "count_type": self._count_type,
             "priors": bool(ranking.prior_table),
             "prior_keys": self._columns(ranking.prior_key_columns),
             "prior_values": prior_values,
             "derived": derived,
             "columns": columns,
-            "orders": [
-                ", ".join([*parents, *(f"{name} DESC" for name in ["pinned"] * pinned + order)])
-                for order in orders
-            ],
-            "own_tables": ["backlog", "tally", *["prior_rows"] * bool(prior_values)],
+            "orders": list(self._orders()),
+            "own_tables": ["backlog", "tally", *link_tables, *["prior_rows"] * bool(prior_values)],
             "is_kept": " OR ".join(["is_ranked", *is_kept, *["future_votes IS NOT NULL"] * decays]),
             "shown": shown,
+            "shown_names": [*self._columns(ranking.identity_columns), *ranking.own_columns],
             "item_name": ranking.vote_rows.item[0] if ranking.vote_rows else "",
-            "by_index": _BY_INDEX + _BY_LOOPS * bool(prior_values),
+            "via_name": ranking.via_key_columns[0] if ranking.via else "",
+            "by_index": _BY_INDEX + _BY_LOOPS * bool(prior_values or self.via),
+            "gravity": ranking.arguments.get("gravity"),
+            "as_it_is": str,
             "decays": decays,
             "now": f"{layout.now} / {self.half_life!r}",
             "live": live,
@@ -329,14 +371,17 @@ class Tally:
 
         With no stamp it is only to be read, and leaves out a fitted function.
         """
+        ranking = self.layout.ranking
+        bound = ["sources", *["links"] * bool(self.via), "counts", "triggers", "reading"]
+        search = "best_items" if self.half_life else "aging_items"
         return self._render(
             "schema",
             replaced=replace and self.layout.target,
             home=self.home,
             storage=self._render("storage"),
             procedural=[*map(self._render, ["writing", "folding", "health"])],
-            bound=[*map(self._render, ["sources", "counts", "triggers", "reading"])],
-            top=self.half_life and [*map(self._render, ["best_items", "top_helpers"])],
+            bound=[*map(self._render, bound)],
+            top=ranking.moves and [*map(self._render, [search, "top_helpers"])],
             own_triggers=self._render("own_triggers"),
             checksums=text.render("tally/checksums", home="home::regnamespace"),
             scorer=stamp and self.layout.scorer and self.layout.scorer_definition(),
@@ -372,7 +417,7 @@ class Tally:
         order = layout.ranking.order[: -len(self.keys)] + self.keys
         return self._render(
             "top",
-            name=layout.name(objects.TOP),
+            name=layout.name("top"),
             view=layout.target,
             select=self.select(
                 f"wilsonsql_top({', '.join(['n', *self.variables['parent_names']])})"

@@ -54,18 +54,29 @@ def _on_copies(session: "PostgresSession", layout: PostgresLayout) -> PostgresLa
 
 def _try(session: "PostgresSession", layout: PostgresLayout) -> list[tuple[str, int]]:
     ranking = layout.ranking
-    if not ranking.tallied:
-        session.execute(f"CREATE INDEX ON {layout.table()} {layout.index()}")
-        return session.columns_of(layout.select())
+    if reply := ranking.reply_column:
+        same = " = ".join(map(layout.quote, [reply, *ranking.row_key]))
+        _compare(session, ["--reply-to"], f"SELECT FROM {layout.table()} WHERE {same}")
+    if ranking.tallied:
+        links = [option for option, _, _ in ranking.references if option != "--reply-to"]
+        _compare(
+            session, links + ["--prior-key"] * bool(ranking.prior_table), layout.tally.schema("''")
+        )
+    else:
+        for role in layout.orders:
+            session.execute(f"CREATE INDEX ON {layout.table()} {layout.index(role)}")
+    return session.columns_of(layout.select())
+
+
+def _compare(session: "PostgresSession", options: list[str], statement: str) -> None:
+    """Runs a statement that compares those options' columns with the keys that they refer to."""
     try:
-        session.execute(layout.tally.schema("''"))
+        session.execute(statement)
     except session.errors as error:
         if error.sqlstate not in ("42804", "42883"):  # the types do not match, or have no `=`
             raise
-        links = ["--item"] * bool(ranking.votes) + ["--prior-key"] * bool(ranking.prior_table)
         said = str(error.diag.message_primary).removeprefix("UNION ")
         raise DatabaseError(
-            f"{' or '.join(links)} is not of its key's type: {said}.",
+            f"{' or '.join(options)} is not of its key's type: {said}.",
             "Name the column that refers to the other table's key.",
         ) from error
-    return session.columns_of(layout.select())

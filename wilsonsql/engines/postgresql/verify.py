@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from wilsonsql.engines.postgresql.objects import PostgresObject
 from wilsonsql.engines.postgresql.pages import PostgresPages
+from wilsonsql.syntax.names import Name
 
 if TYPE_CHECKING:
     from wilsonsql.engines.postgresql.session import PostgresSession
@@ -13,16 +14,16 @@ if TYPE_CHECKING:
 def faults(
     session: "PostgresSession", pages: PostgresPages, tally: PostgresObject | None
 ) -> Iterator[str]:
-    if pages.layout.ranking.half_life:
-        return top_faults(session, pages)
     table = f"{tally.name}{'.tally' * (tally.kind == 'schema')}" if tally else None
-    return index_faults(session, pages, table or str(pages.layout.ranking.table_name))
+    ranking = pages.layout.ranking
+    if top := pages.functions.get("top"):
+        yield from top_faults(session, pages, top)
+    for sort in list(ranking.sorts)[ranking.moves :]:
+        yield from index_faults(session, pages.by(sort), table or str(ranking.table_name))
 
 
-def top_faults(session: "PostgresSession", pages: PostgresPages) -> Iterator[str]:
+def top_faults(session: "PostgresSession", pages: PostgresPages, top: Name) -> Iterator[str]:
     """Holds `_top` against the view, in one statement, for the parents that have most rows."""
-    if not pages.top_function:
-        return
     view, parents = pages.layout.view, pages.parents
     order = ", ".join(f"{name} DESC" for name in pages.order)
     key = f"ROW({', '.join(pages.names(pages.layout.ranking.key_columns))})::text"
@@ -31,13 +32,13 @@ def top_faults(session: "PostgresSession", pages: PostgresPages) -> Iterator[str
     arguments = ", ".join(["100", *(f"scope.{parent}" for parent in parents)])
     if session.value(f"""
         SELECT bool_or(
-          ARRAY(SELECT {key} FROM {pages.top_function.sql}({arguments}))
+          ARRAY(SELECT {key} FROM {top.sql}({arguments}))
           <> ARRAY(SELECT {key} FROM {view} AS v
                    WHERE true{"".join(f" AND v.{p} = scope.{p}" for p in parents)}
                    ORDER BY {order} LIMIT 100))
         FROM ({scopes if parents else "SELECT"}) AS scope
     """):
-        yield f"{pages.top_function.name} does not give the view's first rows"
+        yield f"{top.name} does not give the view's first rows"
 
 
 def index_faults(
