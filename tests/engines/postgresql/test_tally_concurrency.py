@@ -170,7 +170,7 @@ def test_eight_writers_through_create_repair_replace_and_a_crash(server, url):
         server.stop()
         server.start()
         go_on(700)
-        assert all(result.ok for result in wilsonsql.verify(url, repair=True))
+        assert [result.faults for result in wilsonsql.verify(url, repair=True)] == [[], []]
         wilsonsql.create(
             url, voted("fresh", at="created_at", half_life="1h"), replace=True, locks=patient
         )
