@@ -17,9 +17,8 @@ from support import column, faults, fetch, our_indexes, reads_index
 
 from wilsonsql.scores.registry import SCORES
 
-RECIPES = ("A forum", "A shop", "A returns monitor")
 #: These have tests of their own, below or in `tests/orms`.
-APART = ("docs/recipes.md", "docs/architecture.md", "docs/migrations.md")
+APART = ("docs/architecture.md", "docs/migrations.md")
 APART += ("docs/orms.md", "docs/supabase.md")
 
 
@@ -74,12 +73,6 @@ def props(db, comments, forum, reader):
         app.executemany("INSERT INTO comments VALUES (?, ?, ?)", counts)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page not in APART and blocks(page)])
-def test_examples(reader, props, url, page):
-    reader.names["url"] = url
-    reader.follow(blocks(page))
-
-
 @pytest.mark.parametrize(
     ("language", "code"),
     [
@@ -117,17 +110,24 @@ def test_migrations(db, reader, comments):
     assert our_indexes(db) == []
 
 
-def test_every_recipe_has_a_test():
-    page = "docs/recipes.md"
-    assert blocks(page) == [block for recipe in RECIPES for block in blocks(page, recipe)]
+#: The blocks that a recipe's own test follows. `test_examples`, below those, follows the rest.
+FOLLOWED = []
 
 
-def test_the_forum(db, url, reader, monkeypatch):
+def follows(heading):
+    """Gives a test the blocks of a recipe."""
+    recipe = blocks("docs/recipes.md", heading)
+    FOLLOWED.extend(("docs/recipes.md", block) for block in recipe)
+    return pytest.mark.parametrize("recipe", [recipe], ids=[heading])
+
+
+@follows("A forum")
+def test_the_forum(db, url, reader, monkeypatch, recipe):
     shutil.copytree(ROOT / "examples/alembic", ".", dirs_exist_ok=True)
     Path("models.py").unlink()
     address = url.replace("postgresql", "postgresql+psycopg", 1)
     monkeypatch.setenv("DATABASE_URL", address)
-    reader.follow(blocks("docs/recipes.md", "A forum"))
+    reader.follow(recipe)
     # Comment 4 is pinned, 5 is deleted, and 6 has no votes.
     db.execute("""
         INSERT INTO comments SELECT n, CASE WHEN n <= 6 THEN 1 ELSE 2 + n % 10 END, n = 4, CASE n WHEN 5 THEN now() END
@@ -167,25 +167,37 @@ print(best_products().explain())
 """
 
 
-def test_the_shop(reader, cli):
+@follows("A shop")
+def test_the_shop(reader, cli, recipe):
     Path("shop").mkdir()
     files = {"manage.py": MANAGE, "settings.py": SETTINGS, "shop/__init__.py": "", "use": SHOPPING}
     for name, text in files.items():
         Path(name).write_text(text)
-    reader.follow(blocks("docs/recipes.md", "A shop"))
+    reader.follow(recipe)
     order, plan = reader.shell('python manage.py shell -v 0 -c "$(cat use)"').split("\n", 1)
     assert order == "proven lucky new poor"
     assert "INDEX wilsonsql_" in plan and "TEMP B-TREE" not in plan, plan
     assert cli("verify", "best_products", "--db", "sqlite:///db.sqlite3").status == 0
 
 
-def test_the_returns_monitor(db, reader, psql):
-    *_, query, shown = recipe = blocks("docs/recipes.md", "A returns monitor")
+@follows("A returns monitor")
+def test_the_returns_monitor(db, reader, psql, recipe):
+    *_, query, shown = recipe
     reader.follow(recipe)
     assert psql(query.code).split() == [*shown.code.split(), "(2", "rows)"]
     db.execute("INSERT INTO sellers SELECT n, 500, n % 20 FROM generate_series(1, 5000) n; ANALYZE")
     assert column(db, query.code) == ["faulty", "doubtful"]
     assert reads_index(db, query.code.replace(";", " LIMIT 1"))
+
+
+def examples(page):
+    return [block for block in blocks(page) if (page, block) not in FOLLOWED]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in APART and examples(page)])
+def test_examples(reader, props, url, page):
+    reader.names["url"] = url
+    reader.follow(examples(page))
 
 
 def test_adding_a_score(db, reader, comments):
