@@ -8,6 +8,7 @@ python3 run.py demo|test|lint|benchmark [ARGUMENTS]
 import hashlib
 import importlib.util
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -34,9 +35,11 @@ def set_up(extra: str) -> None:
         return
     print(f"Installing wilsonsql[{extra}] in {VENV}", file=sys.stderr, flush=True)
     python = str(BIN / "python")
-    # Debian's Python has pip but no ensurepip.
-    own_pip = importlib.util.find_spec("ensurepip") is not None
-    venv.create(VENV, with_pip=own_pip, symlinks=os.name != "nt")
+    # One that works is left alone: another Python than its own would spoil it.
+    if not (shutil.which("python", path=BIN) and any(VENV.glob("*.installed"))):
+        with_pip = importlib.util.find_spec("ensurepip") is not None  # Debian's may lack it
+        venv.create(VENV, with_pip=with_pip, symlinks=os.name != "nt")
+    own_pip = any(BIN.glob("pip*"))
     pip = [python, "-m", "pip"] if own_pip else [sys.executable, "-m", "pip", "--python", python]
     run([*pip, "install", "--quiet", "--editable", f".[{extra}]"])
     stamp.write_text(wanted)
