@@ -16,6 +16,9 @@ from wilsonsql.demo.server import embedded
 
 pytest_plugins = ["engine_fixtures"]
 
+# The workers keep every core busy, and OpenBLAS's threads would spin as they wait for one.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -13,11 +13,11 @@ import pytest
 import sqlalchemy as sa
 from manual import PAGES, ROOT, Block, Reader, blocks
 from sqlalchemy import orm
-from support import column, faults, fetch, our_indexes, reads_index
+from support import column, fetch, reads_index
 
 from wilsonsql.scores.registry import SCORES
 
-#: These have tests of their own, below or in `tests/orms`.
+#: These have tests of their own, below or in another folder.
 APART = ("docs/architecture.md", "docs/migrations.md")
 APART += ("docs/orms.md", "docs/supabase.md")
 
@@ -86,28 +86,6 @@ def props(db, comments, forum, reader):
 def test_a_block_that_does_not_run_fails(reader, language, code):
     with pytest.raises(AssertionError):
         reader.follow([Block(language, code)])
-
-
-def test_migrations(db, reader, comments):
-    """Rails and dbmate are not at hand, so this sends the server what each of them would."""
-
-    def rails(ruby):
-        separator = re.search(r"\.split\(/(.*)/\)\.drop\(1\)", ruby)[1]
-        for path, indexes in zip(re.findall(r'run_steps\("(.*)"\)', ruby), (1, 0), strict=True):
-            for step in re.split(separator, Path(path).read_text("utf-8"), flags=re.MULTILINE)[1:]:
-                db.execute(step)
-            assert len(our_indexes(db)) == indexes
-
-    reader.run_ruby = rails
-    reader.follow(blocks("docs/migrations.md"))
-    files = sorted(Path("db/migrations").iterdir())
-    ups, downs = zip(*(f.read_text("utf-8").split("-- migrate:down") for f in files), strict=True)
-    for up in ups:
-        db.execute(up)
-    assert faults(db) == []
-    for down in reversed(downs):
-        db.execute(down)
-    assert our_indexes(db) == []
 
 
 #: The blocks that a recipe's own test follows. `test_examples`, below those, follows the rest.
