@@ -26,6 +26,12 @@ KINDS = {
     "every option": (voted(score="bayes", **EVERY_OPTION, **AUTHORS, **DECAY), VOTE),
     "decaying stars": (voted(**STARS, **DECAY), VOTE),
     "stars as shares": (voted(score="wilson", **STARS), VOTE),
+    "gravity": (counters(score="gravity", at="posted_at", gravity=0.5), LIKE),
+    "more sorts": (voted(score="mean", also="hot", at="posted_at", **AUTHORS), VOTE),
+    "decaying rows of counts": (
+        counters(votes="votes", item="post_id", up="stars / 2.0", down="1 - value", **DECAY),
+        "INSERT INTO votes (post_id, value, stars) VALUES ({}, 1, 2)",
+    ),
 }
 
 
@@ -47,7 +53,7 @@ def test_the_rank_is_the_views_and_the_upvotes_are_just_enough(db, forum, kind):
         for item in result.items:
             prior = dict(zip(("prior_up", "prior_down"), item.prior or (), strict=False))
             assert item.interval[0] < item.interval[1]
-            if kind != "hot":
+            if "at" not in ranking.arguments:
                 expected = ranking.method.reference(*item.counts.values(), **prior)
                 assert item.score == pytest.approx(expected, abs=1e-9)
         for _ in range(result.upvotes - 1):
@@ -86,6 +92,43 @@ def test_reasons(db, few):
     assert alone.interval == pytest.approx(
         (reference.wilson_lower(5, 5), reference.wilson_upper(5, 5))
     )
+
+
+def test_gravity_more_sorts_and_a_thread(db, cli):
+    db.execute("""
+        CREATE TABLE comments (
+          id int PRIMARY KEY, positive int, negative int, parent int, at timestamptz);
+        INSERT INTO comments
+        SELECT id, up, down, parent, now() - hours * interval '1 hour'
+        FROM (VALUES (1, 9, 1, NULL, 30), (2, 4, 0, 1, 2), (3, 0, 5, 1, 50), (4, 0, 5, 1, 5),
+                     (5, 99, 0, NULL, NULL)) AS v (id, up, down, parent, hours)""")
+    wilsonsql.create(db, best(score="gravity", at="at", also="wilson", reply_to="parent"))
+    for keys, ahead, reason, upvotes in [
+        ((1, 2), "2", "it is newer. They reply to different rows", 161),
+        ((3, 4), "3", "it is older", 5),
+        ((1, 5), "1", "the other has no time", None),
+    ]:
+        result = wilsonsql.explain(db, "best", *keys)
+        assert (result.ahead, result.upvotes) == (ahead, upvotes)
+        assert reason in result.reason
+    text = cli("explain", "best", "3", "1").out
+    wilson = f"{reference.wilson_lower(9, 1):.9g} (wilson)"
+    for words in ("4 of 5", "2 of 3 in reply to 1", "1 of 2 at the top", "50.0 hours", wilson):
+        assert words in text
+
+
+def test_ratings_through_a_relation(db, forum):
+    db.execute("""
+        CREATE TABLE taggings (post_id int, tag text, PRIMARY KEY (post_id, tag));
+        INSERT INTO taggings VALUES (3, 'a'), (3, 'b'), (10, 'a')""")
+    wilsonsql.create(db, voted(table="authors", via="posts", via_key="author_id", **STARS))
+    wilsonsql.create(db, voted("tags", table="taggings", item_key="post_id", within="tag", **STARS))
+    for name, key, within, posts in (("best", 3, (), "post_id % 7"), ("tags", 3, "b", "post_id")):
+        [item] = wilsonsql.explain(db, name, key, within=within).items
+        counts = fetch(db, f"SELECT 'n' || stars, count(*) FROM votes WHERE {posts} = 3 GROUP BY 1")
+        assert {level: n for level, n in item.counts.items() if n} == dict(counts)
+        assert item.score == pytest.approx(reference.stars_lower(*item.counts.values()))
+    assert wilsonsql.explain(db, "tags", "3,a", "10,a").upvotes > 0
 
 
 def test_the_prior_the_decay_and_the_interval(db, forum, cli):

@@ -137,6 +137,13 @@ def _standing(item: Standing, result: Explanation) -> str:
         "rank": place + ", pinned" * item.pinned,
         "score": f"{item.score:.9g} ({result.score})",
     }
+    if thread := item.thread:
+        among = "at the top level" if thread.reply_to is None else f"in reply to {thread.reply_to}"
+        lines["thread"] = f"{thread.rank:,} of {thread.of:,} {among}"
+    if item.also:
+        lines["also"] = ", ".join(f"{score:.9g} ({name})" for name, score in item.also.items())
+    if result.score == "gravity":
+        lines["age"] = "unknown" if item.hours is None else f"{item.hours:,.1f} hours"
     lines["votes"] = _listing(item.undecayed or item.counts)
     lines["decay"] = "none"
     if result.half_life:

@@ -56,4 +56,6 @@ def explain(
         )
         upvotes = None if first.pinned != second.pinned else ranked.upvotes(chaser, leader)
         why = reason(first, second, score, ranking.tiebreak)
+        if first.thread and second.thread and first.thread.reply_to != second.thread.reply_to:
+            why += " They reply to different rows, so in a thread each follows its own."
         return replace(result, ahead=first.key, reason=why, upvotes=upvotes)

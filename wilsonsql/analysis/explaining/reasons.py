@@ -15,7 +15,7 @@ def reason(first: Standing, second: Standing, method: str, tiebreak: str | None)
     return f"Its score is higher, {first.score:.9g} to {second.score:.9g}: {cause}."
 
 
-def _approval(counts: dict[str, float] | dict[str, int]) -> float:
+def _approval(counts: dict[str, float]) -> float:
     """The share of up votes, or the mean rating."""
     total = sum(counts.values())
     favour = counts["up"] if "up" in counts else sum(int(k[1:]) * n for k, n in counts.items())
@@ -24,9 +24,14 @@ def _approval(counts: dict[str, float] | dict[str, int]) -> float:
 
 def _cause(first: Standing, second: Standing, method: str) -> str:
     votes = [sum(item.counts.values()) for item in (first, second)]
-    if method in ("difference", "hot"):
+    if method == "gravity" and None in (first.hours, second.hours):
+        return f"{'it' if first.hours is None else 'the other'} has no time, and so scores 0"
+    if method in ("difference", "hot", "gravity"):
         a, b = (item.counts["up"] - item.counts["down"] for item in (first, second))
-        return f"it has more net votes, {a:,.6g} to {b:,.6g}" if a > b else "it is newer"
+        if a > b:
+            return f"it has more net votes, {a:,.6g} to {b:,.6g}"
+        is_older = method == "gravity" and a < 0
+        return "it is older, so its down votes weigh less" if is_older else "it is newer"
     if method == "controversy":
         return "its votes are more, or more evenly split"
     a, b = _approval(first.counts), _approval(second.counts)

@@ -3,6 +3,7 @@
 import bisect
 import csv
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,15 @@ _PROBES = 200
 
 
 @dataclass(frozen=True)
+class Siblings:
+    """An item's place among the replies to one row, or among the rows that reply to none."""
+
+    reply_to: str | None
+    rank: int
+    of: int
+
+
+@dataclass(frozen=True)
 class Standing:
     """One item, as the ranking sees it now."""
 
@@ -37,16 +47,22 @@ class Standing:
     #: `up` and `down`, or `n1`, `n2`…, after any decay.
     counts: dict[str, float]
     #: With decay, the number of votes behind each count.
-    undecayed: dict[str, int] | None
+    undecayed: dict[str, float] | None
     #: Imagined up and down votes, if the score takes them.
     prior: tuple[float, float] | None
     #: For the share of up votes or, with the score `stars`, for the mean rating.
     interval: tuple[float, float]
     pinned: bool
     tiebreak: str
+    #: The other scores of `also`, by name.
+    also: dict[str, float]
+    #: For `gravity`, its age. None if it has no time.
+    hours: float | None
+    #: With `reply_to`, its place in a thread.
+    thread: Siblings | None
 
 
-#: An item's key and `within` columns, as text.
+#: An item's `identity_columns`, as text.
 Identity = Sequence[str | None]
 
 
@@ -80,6 +96,8 @@ class Items:
         values = list(map(str, key if isinstance(key, (tuple, list)) else [key]))
         if len(keys) > 1 and isinstance(key, str):
             values = next(csv.reader([key], skipinitialspace=True), [])
+        if parents and len(values) == len(ranking.row_key):  # the parent is the rest of the key
+            keys = pages.names(ranking.row_key)
         if len(values) != len(keys) or len(parents) not in (0, len(within)):
             raise UsageError(
                 f"{ranking.view_name} has the key {', '.join(keys)}, and ranks within "
@@ -111,32 +129,38 @@ class Items:
         """A query for one item's clean counts, its own arguments, and its numbers of votes."""
         layout, ranking, votes = self.pages.layout, self.ranking, self.ranking.vote_rows
         match = self._match([*map(layout.quote, self.identity)])
-        given = {
-            n: layout.epoch(a, "table") if n == "at" else a
-            for n, a in ranking.row_arguments.items()
-        }
-        own = {} if ranking.prior_table else given
+        own, priors = self._arguments("table"), self._arguments("prior_table")
         if not votes:
             counts = ranking.source.counts(lambda n: call("votes", n), lambda n: call("amount", n))
             own |= {n: fill("CAST(x AS float8)", x=call("votes", x)) for n, x in counts.items()}
         item = layout.table() + layout.where(match, layout.condition)
         parts = [_select(layout, own, item)]
-        if ranking.prior_table:
+        if priors:
             self._require_readable("prior_table")
             refers = self._refers(ranking.prior_table_key_columns, ranking.prior_key_columns, item)
-            parts.append(_select(layout, given, f"{layout.table('prior_table')} WHERE {refers}"))
+            parts.append(_select(layout, priors, f"{layout.table('prior_table')} WHERE {refers}"))
         if votes and ranking.method.name != "stars":
             up, down = self.pages.names(["up", "down"])
             parts.append(
                 f"SELECT {up}::float8 AS up, {down}::float8 AS down FROM {self._in_view()} AS v"
             )
+        roles: list[Role] = ["votes", "via"] if ranking.via else ["votes"]
         if votes and (
-            ranking.method.name == "stars" or (votes.half_life and self._can_read("votes"))
+            ranking.method.name == "stars" or (votes.half_life and all(map(self._can_read, roles)))
         ):
-            self._require_readable("votes")
+            for role in roles:
+                self._require_readable(role)
             parts.append(self._votes(item))
         joins = "".join(f" LEFT JOIN ({part}) AS part_{n} ON true" for n, part in enumerate(parts))
         return f"(SELECT * FROM (SELECT) AS one{joins}) AS item"
+
+    def _arguments(self, role: Role) -> dict[str, exp.Expr]:
+        """Those of the ranking's own score that read one table. A time is in seconds."""
+        return {
+            name: self.pages.layout.epoch(node, role) if name == "at" else node
+            for name, node in self.ranking.arguments_over(role).items()
+            if name in self.ranking.arguments
+        }
 
     def _votes(self, item: str) -> str:
         """The view shows neither the number of ratings at each level, nor any before they decay."""
@@ -153,13 +177,24 @@ class Items:
         if self.ranking.method.name == "stars":
             total = "CAST(COALESCE(SUM(x), 0) AS float8)"
             sums |= {n: call("votes", fill(total, x=x)) for n, x in layout.shares(worth).items()}
-        refers = self._refers(votes.item, self.ranking.key_columns, item)
-        return _select(layout, sums, layout.table("votes") + layout.where(refers, layout.counted))
+        source, key = layout.table("votes"), self.ranking.key_columns
+        if link := self.ranking.link:  # a vote counts once for each row that leads to the item
+            names = ", ".join(f"wilsonsql_{n}" for n in range(len(link.voted_on)))
+            source += (
+                f", (SELECT {self._listed(link.voted_on)} FROM {layout.table(link.role)}"
+                f" WHERE {self._refers(link.key, key, item)}) AS wilsonsql_link ({names})"
+            )
+            refers = f"({self._listed(votes.item)}) = ({names})"
+        else:
+            refers = self._refers(votes.item, key, item)
+        return _select(layout, sums, source + layout.where(refers, layout.counted))
+
+    def _listed(self, columns: Sequence[str]) -> str:
+        return ", ".join(map(self.pages.layout.quote, columns))
 
     def _refers(self, theirs: Sequence[str], ours: Sequence[str], item: str) -> str:
         """Whether these columns of another table equal those of the item."""
-        left, right = (", ".join(map(self.pages.layout.quote, side)) for side in (theirs, ours))
-        return f"({left}) = (SELECT {right} FROM {item})"
+        return f"({self._listed(theirs)}) = (SELECT {self._listed(ours)} FROM {item})"
 
     def _can_read(self, role: Role) -> bool:
         query = "SELECT has_any_column_privilege($1::oid, 'SELECT') AND NOT row_security_active($1)"
@@ -201,56 +236,81 @@ class Items:
 
     def _inputs(
         self, identity: Identity
-    ) -> tuple[dict[str, float], dict[str, Any], dict[str, int]]:
+    ) -> tuple[dict[str, float], dict[str, Any], dict[str, float]]:
         """An item's counts, the arguments of its score, and any numbers of votes before decay."""
         row = self.session.value(f"SELECT to_jsonb(item) FROM {self._row}", *identity)
+        undecayed = {n.removesuffix("_rows"): v or 0 for n, v in row.items() if n.endswith("_rows")}
         row = {name: value and float(value) for name, value in row.items()}
+        clock = {"now": self._now} if self.ranking.method.ages else {}
         return (
             {name: row[name] or 0.0 for name in self.ranking.source.uncleaned},
-            {name: row.get(name, value) for name, value in self.ranking.arguments.items()},
-            {n.removesuffix("_rows"): int(v or 0) for n, v in row.items() if n.endswith("_rows")},
+            {name: row.get(name, value) for name, value in self.ranking.arguments.items()} | clock,
+            undecayed,
         )
 
-    def standing(self, identity: Identity) -> Standing:
-        pages, ranking = self.pages, self.ranking
-        order, parents = pages.names(ranking.order), pages.names(ranking.within_columns)
-        score, tiebreak = pages.names(["score", "tiebreak"])
-        named = dict(zip(self.identity, identity, strict=True))
-        within = {name: named[name] for name in ranking.within_columns}
+    @cached_property
+    def _now(self) -> float:
+        return float(self.session.value(f"SELECT {self.pages.layout.now}"))
+
+    def _place(self, identity: Identity, shared: Sequence[str]) -> tuple[int, int]:
+        """An item's rank among those that have its values in some columns, and their number."""
+        pages, named = self.pages, dict(zip(self.identity, identity, strict=True))
+        order = pages.names(self.ranking.order)
         siblings = "".join(
-            f" AND v.{p} IS NULL" if value is None else f" AND v.{p} = me.{p}"
-            for p, value in zip(parents, within.values(), strict=True)
+            f" AND v.{p} IS NULL" if named[name] is None else f" AND v.{p} = me.{p}"
+            for p, name in zip(pages.names(shared), shared, strict=True)
         )
         not_behind = f"{_tuple('v', order)} >= {_tuple('me', order)}"
-        rows = self.session.rows(
-            f"""SELECT me.{score} AS score, me.{tiebreak}::text AS tiebreak, rank, size,
-                       {f"me.{order[0]}" if ranking.first else "false"} AS pinned
-                FROM {self._in_view()} AS me,
-                  LATERAL (SELECT count(*) FILTER (WHERE {not_behind}) AS rank, count(*) AS size
-                           FROM {pages.layout.view} AS v WHERE true{siblings}) AS place""",
+        [place] = self.session.rows(
+            f"""SELECT count(*) FILTER (WHERE {not_behind}) AS rank, count(*) AS size
+                FROM {self._in_view()} AS me, {pages.layout.view} AS v WHERE true{siblings}""",
             *identity,
         )
-        if not rows:
+        return place.rank, place.size
+
+    def standing(self, identity: Identity) -> Standing:
+        ranking, named = self.ranking, dict(zip(self.identity, identity, strict=True))
+        [tiebreak] = self.pages.names(["tiebreak"])
+        [pinned] = self.pages.names(["pinned"]) if ranking.first else ["false"]
+        row = self.session.execute(
+            f"SELECT {tiebreak}::text, {pinned}, {', '.join(self.pages.names([*ranking.sorts]))}"
+            f" FROM {self._in_view()} AS me",
+            *identity,
+        ).fetchone()
+        if not row:
             raise DatabaseError("The item was removed just now.", "Check the key.")
-        me: Any = rows[0]
+        scores = dict(zip(ranking.sorts, row[2:], strict=True))
         counts, arguments, undecayed = self._inputs(identity)
         prior = [reference.prior(a) for name, a in arguments.items() if name.startswith("prior_")]
+        parents, thread, hours = ranking.within_columns, None, None
+        if reply := ranking.reply_column:
+            thread = Siblings(named[reply], *self._place(identity, [*parents, reply]))
+        if ranking.method.ages and arguments["at"] not in (None, -math.inf):
+            hours = max(self._now - arguments["at"], 0) / 3600
+        rank, size = self._place(identity, parents)
         return Standing(
-            ",".join(str(named[name]) for name in ranking.key_columns),
-            within,
-            me.rank,
-            me.size,
-            me.score,
-            counts,
-            undecayed or None,
-            (prior[0], prior[1]) if prior else None,
-            self._interval([*counts.values()], prior),
-            me.pinned,
-            me.tiebreak,
+            key=",".join(str(named[name]) for name in ranking.key_columns),
+            within={name: named[name] for name in parents},
+            rank=rank,
+            of=size,
+            score=scores.pop("score"),
+            counts=counts,
+            undecayed=undecayed or None,
+            prior=(prior[0], prior[1]) if prior else None,
+            interval=self._interval([*counts.values()], prior),
+            pinned=row[1],
+            tiebreak=row[0],
+            also=scores,
+            hours=hours,
+            thread=thread,
         )
 
     def upvotes(self, chaser: Identity, leader: Identity) -> int | None:
         """Searches with the reference. A tie in score goes as the rest of the order says."""
+        if (link := self.ranking.link) and link.role == "table":
+            places = [*map(self.identity.index, link.voted_on)]
+            if all(chaser[n] in (None, leader[n]) for n in places):  # no vote is the chaser's alone
+                return None
         rest = self.pages.names(self.ranking.order[self.ranking.order.index("tiebreak") :])
         wins_ties = self.session.value(
             f"SELECT {_tuple('me', rest)} > {_tuple('other', rest)} "
