@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+import time
 from datetime import UTC, datetime
 
 import numpy as np
@@ -11,6 +12,7 @@ import wilsonsql
 from wilsonsql import reference
 from wilsonsql.analysis.comparing import candidates, metrics
 from wilsonsql.scores import registry
+from wilsonsql.syntax import durations
 
 START, DAY = 1_600_000_000, 86_400
 ROWS = {"item": "item", "up_when": "vote > 0", "down_when": "vote < 0", "at": "t"}
@@ -38,6 +40,20 @@ def test_picks_decay_only_when_quality_drifts(tmp_path, seed, drift):
     assert any("half_life" in entry.options for entry in result.entries)
     assert ("half_life" in result.choice.options) == bool(drift)
     assert result.choice.name in result.verdict
+
+
+def test_advice_with_a_half_life_can_be_pasted(tmp_path, offline):
+    votes, now = history(0, 0.3, items=100, votes=10_000), round(time.time())
+    votes[:, 2] += now - START - 200 * DAY
+    path = save(tmp_path / "a.csv", votes)
+    choice = wilsonsql.compare(path, scores="wilson,average", **ROWS).choice
+    words = shlex.split(f"--item item --up-when vote=1 --down-when vote=-1 --at t {choice.name}")
+    life = durations.seconds(choice.options["half_life"], "")
+    weights = 0.5 ** ((now - votes[:, 2]) / life)
+    up, down = (np.bincount(votes[:, 0], weights * (votes[:, 1] == v)) for v in (1, -1))
+    expected = sorted(range(100), key=lambda n: -reference.wilson_lower(up[n], down[n]))
+    ranked = json.loads(offline("rank", str(path), *words, "--limit=10", "--format=json").out)
+    assert [int(row["item"]) for row in ranked] == expected[:10]
 
 
 def test_never_sees_a_later_vote(tmp_path, monkeypatch):

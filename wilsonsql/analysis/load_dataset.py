@@ -52,7 +52,8 @@ def load_dataset(
         locations["votes" if reads_votes and "votes" not in locations else "table"] = file
     _require_locations(locations, given)
     headers["table" if "table" in locations else "votes"] = "names"
-    _require_used(reading, headers, db)
+    if reading.votes_names and headers.get("votes") != "votes_names":
+        raise UsageError("--votes-names is for a second file, of --votes.", "Write --names.")
     with workspace(report) as work, ExitStack() as stack:
         origin: Origin
         if db is None:
@@ -89,13 +90,6 @@ def _require_locations(locations: Mapping[str, Any], given: Mapping[str, Any]) -
                 f"{flag(field)} reads the items, and only their votes were given.",
                 "Give the items as FILE or --table, and their votes as --votes.",
             )
-
-
-def _require_used(reading: Reading, headers: Mapping[str, str], db: Database | None) -> None:
-    if db is not None and reading.given:
-        raise UsageError(f"{reading.given[0]} is for files.", "Leave it out.")
-    if reading.votes_names and "votes_names" not in headers.values():
-        raise UsageError("--votes-names is for a second file, of --votes.", "Write --names.")
 
 
 def _declare(

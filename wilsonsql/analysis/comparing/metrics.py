@@ -1,6 +1,6 @@
 """How good each order of the items is, by their later votes, and which differences are real."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wilsonsql.analysis.fitting.likelihood import Floats
 
 RESAMPLES = 1000
-_CELLS_AT_A_TIME = 1_000_000
+_CELLS_AT_A_TIME = 2_000_000
 _TINY = 1e-12
 
 
@@ -52,29 +52,7 @@ def evaluate(
     candidates at the positions `baselines` cannot lead.
     """
     size = len(approval)
-    orders = [np.argsort(-score, kind="stable") for score in scores]
-    places = np.column_stack([0.5 - np.argsort(order) / size for order in orders])
-    # In any resample, the top is all but surely drawn from this many of the first items.
-    heads = [order[: top + 10 * int(top**0.5) + 30] for order in orders]
-    later = _Later(approval, np.asarray(kinds if len(kinds) else [0] * size))
-    # Where nothing like an item has later votes, the correlation has no evidence about it.
-    counted = later.has_evidence[:, None]
-    moments = np.hstack([counted, places * counted, places**2 * counted])
-
-    def measure(weights: Floats) -> tuple[Floats, Floats]:
-        approved, rank, square = later.figures(weights)
-        tops = []
-        for head in heads:
-            taken = np.diff(np.minimum(weights[:, head].cumsum(axis=1), top), axis=1, prepend=0)
-            total = (taken * approved[:, later.column[head]]).sum(axis=1)
-            tops.append(total / np.maximum(taken.sum(axis=1), 1))
-        n, x, xx = np.split(weights @ moments, [1, 1 + len(scores)], axis=1)
-        y, xy = np.split(later.weighted(rank, weights) @ moments[:, : 1 + len(scores)], [1], axis=1)
-        yy = later.weighted(square, weights) @ moments[:, :1]
-        x, xx, xy, y, yy = (each / np.maximum(n, 1) for each in (x, xx, xy, y, yy))
-        spread = np.sqrt(np.maximum((xx - x * x) * (yy - y * y), _TINY))
-        return np.column_stack(tops), (xy - x * y) / spread
-
+    measure = _Measures(scores, approval, top, np.asarray(kinds if len(kinds) else [0] * size))
     random, batch = np.random.default_rng([seed, 1]), max(_CELLS_AT_A_TIME // size, 1)
     measured = [measure(np.ones((1, size)))]
     for done in range(0, RESAMPLES, batch):
@@ -85,40 +63,60 @@ def evaluate(
     return at_top, overall
 
 
-class _Later:
-    """What the later votes say of each item: its own or, if it has none, those of its kind."""
+class _Measures:
+    """Both measures of every candidate, given how often each item is in each of some resamples.
 
-    def __init__(self, approval: Floats, kinds: NDArray[np.intp]) -> None:
-        self.judged = np.flatnonzero(~np.isnan(approval))
-        own = approval[self.judged]
+    An item is *judged* if it has later votes. Any other takes the means of its kind's judged items,
+    which differ from resample to resample. So the items are sorted by kind, and summed by kind.
+    """
+
+    def __init__(
+        self, scores: Sequence[Floats], approval: Floats, top: int, kinds: NDArray[np.intp]
+    ) -> None:
+        size, by_kind = len(approval), np.argsort(kinds, kind="stable")
+        _, starts, self.kinds = np.unique(kinds[by_kind], return_index=True, return_inverse=True)
+        self.blocks = [*map(slice, starts, [*starts[1:], size])]
+        orders = [np.argsort(-score, kind="stable") for score in scores]
+        # In any resample, the top is all but surely drawn from this many of the first items.
+        position, self.top = np.argsort(by_kind), top
+        self.heads = [position[order[: top + 10 * int(top**0.5) + 30]] for order in orders]
+        self.judged = ~np.isnan(approval[by_kind])
+        self.approval = np.nan_to_num(approval[by_kind])
+        own, rank = self.approval[self.judged], np.zeros(size)
         _, value, times = np.unique(own, return_inverse=True, return_counts=True)
-        rank = (np.cumsum(times) - times / 2)[value] / len(own) - 0.5  # equal ones share a rank
-        self.own = (own, rank, rank**2)
-        self.kinds, self.count = kinds[self.judged], kinds.max() + 1
-        self.has_evidence = np.isin(kinds, self.kinds)
-        #: Where each item is in a figure, which has the judged items and then the kinds.
-        self.column = len(own) + kinds
-        self.column[self.judged] = range(len(own))
+        rank[self.judged] = (np.cumsum(times) - times / 2)[value] / len(own) - 0.5  # ties share one
+        self.outcomes = np.column_stack([self.judged, self.approval, rank, rank**2])
+        # Where nothing of an item's kind is judged, the correlation has no evidence about it.
+        counted = np.isin(self.kinds, self.kinds[self.judged])[:, None]
+        places = np.column_stack([0.5 - np.argsort(order)[by_kind] / size for order in orders])
+        x = np.hstack([counted, places * counted])  # a 1 before the places, to give plain sums too
+        self.moments = np.hstack([x, x**2, x * rank[:, None], x * ~self.judged[:, None]])
 
-    def figures(self, weights: Floats) -> Iterator[Floats]:
-        """Approval, its rank, and that squared. A kind's mean is unsure, so it is resampled too."""
-        if len(self.judged) == len(self.column):
-            yield from (own[None] for own in self.own)
-            return
-        rows = weights[:, self.judged]
-        peers = self._by_kind(rows)
-        for own in self.own:
-            sums = self._by_kind(rows * own)
-            overall = sums.sum(axis=1) / np.maximum(peers.sum(axis=1), 1)
-            # One imagined item at the overall mean steadies a kind that has few others, or none.
-            means = (sums + overall[:, None]) / (peers + 1)
-            yield np.hstack([np.broadcast_to(own, rows.shape), means])
+    def __call__(self, weights: Floats) -> tuple[Floats, Floats]:
+        sums = self._by_kind(weights, self.outcomes)
+        total = sums.sum(axis=0)
+        # One imagined item at the overall mean steadies a kind that has few judged ones, or none.
+        means = (sums + total / np.maximum(total[:, :1], 1)) / (sums[..., :1] + 1)
+        xs, squares, products, unjudged = np.split(self._by_kind(weights, self.moments), 4, axis=2)
+        n = np.maximum(xs[..., :1].sum(axis=0), 1)
+        x, xx, xy = (
+            e.sum(axis=0) / n for e in (xs, squares, products + unjudged * means[..., 2:3])
+        )
+        y, yy = xy[:, :1], (sums[..., 3:] + unjudged[..., :1] * means[..., 3:]).sum(axis=0) / n
+        spread = np.sqrt(np.maximum((xx - x * x) * (yy - y * y), _TINY))
+        tops = [self._top(weights, head, means[..., 1].T) for head in self.heads]
+        return np.column_stack(tops), ((xy - x * y) / spread)[:, 1:]
 
-    def weighted(self, figure: Floats, weights: Floats) -> Floats:
-        return figure.take(self.column, axis=1) * weights
+    def _top(self, weights: Floats, head: NDArray[np.intp], means: Floats) -> Floats:
+        reached = np.minimum(weights.take(head, axis=1).cumsum(axis=1), self.top)
+        taken, rest = np.diff(reached, axis=1, prepend=0), np.flatnonzero(~self.judged[head])
+        borrowed = taken.take(rest, axis=1) * means.take(self.kinds[head[rest]], axis=1)
+        total = taken @ self.approval[head] + borrowed.sum(axis=1)
+        return np.asarray(total / np.maximum(reached[:, -1], 1))
 
-    def _by_kind(self, rows: Floats) -> Floats:
-        return np.array([np.bincount(self.kinds, row, self.count) for row in rows])
+    def _by_kind(self, weights: Floats, columns: Floats) -> Floats:
+        """Weighted sums, by kind, resample and column."""
+        return np.array([weights[:, block] @ columns[block] for block in self.blocks])
 
 
 def _metrics(values: Floats, baselines: Sequence[int]) -> list[Metric]:

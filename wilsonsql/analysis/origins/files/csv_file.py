@@ -55,13 +55,13 @@ def find_header(head: Sequence[str], wanted: Collection[str], given: Separator |
 
 
 def named_header(head: Sequence[str], names: list[str], given: Separator | None) -> Header:
-    """With the separator that most often gives a cell for each name."""
+    """With the given separator if the file has it, or else the one that best fits the names."""
 
     def fit(separator: Separator) -> tuple[int, int]:
         widths = [len(cells) for cells, _ in _rows(head, separator)]
         return widths.count(len(names)), sum(width > 1 for width in widths)
 
-    separator = max(filter(None, [given, *USUAL]), key=fit)
+    separator = given if given and any(fit(given)) else max(USUAL, key=fit)
     first, line = _rows(head, separator)[0]
     if [*map(normalized, first)] == [*map(normalized, names)]:  # it has that header after all
         return Header(names, separator, 1, line)

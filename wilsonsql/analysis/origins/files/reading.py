@@ -39,10 +39,6 @@ class Reading:
             )
         require_text(text or "", "--separator")
 
-    @property
-    def given(self) -> list[str]:
-        return [flag(field) for field in FIELDS if getattr(self, field)]
-
     def columns(self, field: str) -> list[str]:
         """The list that `names` or `votes_names` holds."""
         value = getattr(self, field)
