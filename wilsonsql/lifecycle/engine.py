@@ -99,6 +99,21 @@ class Engine(Generic[L]):
         """The steps as a client must send them, with whatever transactions they need."""
         return list(steps)
 
+    def in_transaction(self, script: Script, previous: Stamp | None, *, may_block: bool) -> Script:
+        """The same for a runner that holds a transaction open. `previous` is what it starts from.
+
+        Unless it `may_block`, it must stop if it would hold up writes for longer than `create`.
+        """
+        return script
+
+    def record(self, layout: L) -> Stamp:
+        """What a migration must note of its ranking, for the next one to start from."""
+        return Stamp(layout.ranking, layout.label, layout.generation)
+
+    def footprint(self, layout: L) -> list[DbObject]:
+        """The tables, columns and indexes that it puts among the user's, for a diff to find."""
+        return []
+
     def terminated(self, statement: str) -> str:
         """The statement as the engine's client reads it."""
         return f"{statement};"
@@ -175,6 +190,9 @@ class LiveEngine(Engine[L], ABC, Generic[L, S]):
     def is_indexed(self, layout: L) -> bool:
         """False for a plain view, which scores every row each time that it is read."""
         return True
+
+    def footprint(self, layout: L) -> list[DbObject]:
+        return [o for o in self.objects(layout) if o.kind in ("table", "column", "index")]
 
     def generated(self, layout: L) -> str:
         """The hash for `Stamp.generated`. It must be the same on every machine."""

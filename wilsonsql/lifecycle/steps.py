@@ -1,6 +1,7 @@
 """A change to a database, described apart from running it."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
 from wilsonsql.declaration.layout import Layout
@@ -38,6 +39,8 @@ class Script(NamedTuple):
     summary: list[str]
     #: The ranking that a migration's steps leave, if any.
     layout: Layout | None = None
+    #: What its author must know before it is deployed.
+    caution: str = ""
 
     @property
     def header(self) -> list[str]:
@@ -51,6 +54,17 @@ class Migration(NamedTuple):
     down: Script
     #: What `up` makes, with the keys that were left to the database.
     stamp: Stamp
+
+
+class Sending(Enum):
+    """How a migration's runner sends its steps."""
+
+    #: One statement at a time, outside a transaction.
+    ONLINE = auto()
+    #: Inside a transaction, in which they may hold up writes only briefly.
+    TRANSACTION = auto()
+    #: Inside a transaction, in which they may take as long as they need.
+    BLOCKING = auto()
 
 
 @dataclass(frozen=True)

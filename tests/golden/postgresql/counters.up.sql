@@ -1,5 +1,5 @@
 -- Does the work of: wilsonsql create best --table comments --up positive --down negative --key id
--- wilsonsql {"format": 2, "ranking": "best", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"]}}
+-- wilsonsql {"format": 2, "ranking": "best", "generated": "036b2caf", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"]}}
 --
 -- Makes the view best, which ranks comments by the wilson score; an index on comments; and the
 -- functions that they need, in schema wilsonsql.

@@ -1,5 +1,5 @@
 -- Does the work of: wilsonsql create best --table comments --up positive --down negative --key id --within post_id --where 'deleted = 0' --first 'rank_hint = 3'
--- wilsonsql {"format": 2, "ranking": "best", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"], "within": ["post_id"], "where": "deleted = 0", "first": "rank_hint = 3"}}
+-- wilsonsql {"format": 2, "ranking": "best", "generated": "91f71111", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"], "within": ["post_id"], "where": "deleted = 0", "first": "rank_hint = 3"}}
 --
 -- Makes the view best, which ranks comments by the wilson score; an index on comments; and the
 -- functions that they need, in schema wilsonsql.

@@ -1,5 +1,5 @@
 -- Does the work of: wilsonsql create best --table comments --votes votes --item comment_id --up-when 'value > 0' --down-when 'value < 0' --key id
--- wilsonsql {"format": 2, "ranking": "best", "migration": 1, "options": {"name": "best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0", "key": ["id"]}}
+-- wilsonsql {"format": 2, "ranking": "best", "generated": "aae0c038", "migration": 1, "options": {"name": "best", "table": "comments", "votes": "votes", "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0", "key": ["id"]}}
 --
 -- Makes the view best, which ranks comments by the wilson score; a tally in a private schema;
 -- triggers on comments and votes; and the functions that they need, in schema wilsonsql.

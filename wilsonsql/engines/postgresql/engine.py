@@ -19,7 +19,9 @@ from wilsonsql.engines.postgresql import (
     removal,
     summary,
     text,
+    transaction,
     trial_run,
+    unchanged,
     verify,
 )
 from wilsonsql.engines.postgresql.change import Change
@@ -32,7 +34,7 @@ from wilsonsql.lifecycle.engine import Database, LiveEngine
 from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.objects import DbObject
 from wilsonsql.lifecycle.results import Problem, RunOptions
-from wilsonsql.lifecycle.steps import Locks, Step
+from wilsonsql.lifecycle.steps import Locks, Script, Step
 from wilsonsql.options import Role
 from wilsonsql.syntax.names import Name
 
@@ -65,6 +67,16 @@ class PostgreSQL(LiveEngine[Layout, Any]):
             for sql in step.statements
         ]
 
+    def in_transaction(self, script: Script, previous: Stamp | None, *, may_block: bool) -> Script:
+        built: set[str] = set()
+        if isinstance(layout := script.layout, Layout):
+            layout = layout.offline
+            built = layout.checksums.keys() - unchanged.roles(layout, previous) - {"function"}
+        return transaction.wrap(script, previous, built, may_block)
+
+    def record(self, layout: Layout) -> Stamp:
+        return dataclasses.replace(super().record(layout), generated=self.generated(layout))
+
     def create_offline(
         self, layout: Layout, *, replace: bool, previous: Stamp | None
     ) -> list[Step]:
@@ -75,14 +87,24 @@ class PostgreSQL(LiveEngine[Layout, Any]):
             root = table.root
         layout = layout if root else layout.offline  # partitions are named with their schemas
         renews = replace and layout.has_own_scorer and not (previous and previous.format == FORMAT)
-        library = installer.carry(plan.functions(layout))
-        return plan.Plan(layout, root, replace, renews_function=renews).steps([library])
+        had, same = unchanged.functions(layout, previous), unchanged.roles(layout.offline, previous)
+        functions = [function for function in plan.functions(layout) if function not in had]
+        # The steps of a function and of a tally also renew them, and give them their stamps.
+        kept = {role: plan.part(layout, role) for role in same - {"function", "tally"}}
+        planned = plan.Plan(
+            dataclasses.replace(layout, kept=kept), root, replace, renews_function=renews
+        )
+        steps = planned.steps([installer.carry(functions)] if functions else [])
+        if "tally" in same:
+            steps.remove(fill(layout, only_if_stale=True))
+        return steps
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
         if not (previous and previous.ranking):
             return removal.drop_offline(view, str(view), None)
         layout = self.layout(previous.ranking, like=previous)
-        index = layout.name("index") if list(layout.checksums) == ["index"] else None
+        is_plain = list(layout.checksums) == ["index"] and not layout.ranking.functions
+        index = layout.name("index") if is_plain else None
         routines = [installer.release(whole=False)] * layout.ranking.tallied
         return removal.drop_offline(view, layout.label, index) + routines
 
@@ -116,6 +138,14 @@ class PostgreSQL(LiveEngine[Layout, Any]):
 
     def objects(self, layout: Layout) -> list[DbObject]:
         return list(plan.wanted(layout))
+
+    def footprint(self, layout: Layout) -> list[DbObject]:
+        layout, roles = layout.offline, ["column"] * ("column" in layout.checksums)
+        indexes = (
+            dataclasses.replace(plan.part(layout, role), sql=layout.index(role))
+            for role in layout.index_roles
+        )
+        return [*(plan.part(layout, role) for role in roles), *indexes]
 
     def generated(self, layout: Layout) -> str:
         return plan.generated(layout)

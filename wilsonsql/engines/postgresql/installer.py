@@ -196,9 +196,9 @@ def _rebuild(session: "PostgresSession", edited: list[Function]) -> list[Step]:
     if not edited:
         return []
     steps = []
-    for name, abandoned in session.query(
-        "indexes_calling", [function.signature for function in edited]
-    ):
+    with session.reading():  # which turns off JIT, whose compiling would take far longer
+        indexes = session.query("indexes_calling", [function.signature for function in edited])
+    for name, abandoned in indexes:
         verb, command = ("Drop", "DROP") if abandoned else ("Rebuild", "REINDEX")
         sql = f"{command} INDEX CONCURRENTLY {name}"
         steps.append(Step(f"{verb} index {name}", (sql,), transactional=False))
