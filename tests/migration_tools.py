@@ -1,7 +1,7 @@
 """Fetches the migration tools that the tests run, into `.engines`, and says how to start them.
 
-Rails is Debian's, and the rest are npm's, at the versions of `migration/node/package.json`. No
-package's install script is run, so nothing comes from anywhere but those two registries.
+Rails is Debian's, Node.js is conda-forge's, and the rest are npm's, at the versions of
+`migration/node/package.json`. No package's install script is run, so all comes from the registries.
 """
 
 import os
@@ -24,8 +24,21 @@ def _run(folder, *command):
 
 
 def _fetch_node(folder):
+    """Under this version of Node.js, better-sqlite3 needs no compiler."""
+    channel = ["--override-channels", "-c", "conda-forge"]
+    _run(folder, "micromamba", "create", "-y", "-p", folder / "runtime", *channel, "nodejs=22")
     shutil.copy(_PACKAGE, folder)
-    _run(folder, "npm", "install", "--ignore-scripts", "--legacy-peer-deps", "--no-audit")
+    path = f"PATH={folder}/runtime/bin{os.pathsep}{os.environ['PATH']}"
+    _run(
+        folder,
+        "env",
+        path,
+        "npm",
+        "install",
+        "--ignore-scripts",
+        "--legacy-peer-deps",
+        "--no-audit",
+    )
 
 
 def _fetch_ruby(folder):
@@ -71,10 +84,12 @@ def environment(name):
 
     if name == "node":
         return {
-            "PATH": paths("node_modules/.bin"),
+            "PATH": paths("node_modules/.bin", "runtime/bin"),
             "CHECKPOINT_DISABLE": "1",
             "DO_NOT_TRACK": "1",
             "SUPABASE_NO_UPDATE_NOTIFIER": "1",
+            "SUPABASE_TELEMETRY_DISABLED": "1",
+            "NODE_ENV": "test",  # under which Wrangler fetches nothing for its simulator
             "WRANGLER_HIDE_BANNER": "true",
             "WRANGLER_SEND_METRICS": "false",
         }

@@ -89,7 +89,7 @@ def test_a_library_that_was_installed_for_raw_queries_outlasts_a_migration(db, p
 
 
 def test_the_script_splits_into_statements_at_its_step_lines(db, tmp_path):
-    """As the manual has Rails and dbmate do."""
+    """As the manual of 0.1.0 had Rails and dbmate do."""
     up, _ = wilsonsql.write_migration(RANKINGS["votes"], "sql", tmp_path)
     for statement in re.split(r"(?m)^-- step: .*\n", up.read_text())[1:]:
         db.execute(statement)
@@ -137,7 +137,7 @@ def test_the_command(cli, dump, tmp_path):
     ]
     before = dump()
     for extra, words in [
-        (["--for", "rails"], "Choose alembic"),
+        (["--for", "flyway"], "Choose alembic"),
         (["--for", "django"], "__init__.py"),
         (["--for", "sql", "--up", "postive"], "Did you mean positive?"),
     ]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import wilsonsql
 from wilsonsql.cli import options, output, summaries
 from wilsonsql.cli.options import Db, Given, RankingName, grouped, option, parameters, switch
+from wilsonsql.errors import UsageError
 from wilsonsql.options import OPTIONS
 
 _RANKING = parameters(field for field in OPTIONS if field != "table")
@@ -14,12 +15,32 @@ _RANKING = parameters(field for field in OPTIONS if field != "table")
 @grouped(fields=_RANKING)
 def migration(
     name: RankingName,
-    table: Annotated[str, option("The table to rank.", "T")],
-    tool: Annotated[str, option("alembic, django or sql.", "TOOL", None, "--for")],
-    out: Annotated[Path, option("The folder of migrations to write into.", "DIR")],
+    tool: Annotated[
+        str,
+        option(
+            "alembic, django, rails, knex, dbmate, drizzle, prisma, supabase or sql.",
+            "TOOL",
+            None,
+            "--for",
+        ),
+    ],
     fields: Given,
+    table: Annotated[str | None, option("The table to rank.", "T")] = None,
+    out: Annotated[
+        Path | None, option("The folder of migrations, if not the tool's usual one.", "DIR")
+    ] = None,
     replace: Annotated[
         bool, switch("--replace", "Change a ranking that an earlier migration made.")
+    ] = False,
+    drop: Annotated[
+        bool, switch("--drop", "Remove a ranking. The way down makes it again.")
+    ] = False,
+    transaction: Annotated[
+        bool, switch("--transaction", "For sql: write scripts that run inside a transaction.")
+    ] = False,
+    allow_blocking: Annotated[
+        bool,
+        switch("--allow-blocking", "In a transaction, build on large tables too; writes wait."),
     ] = False,
     app_label: Annotated[
         str | None,
@@ -35,24 +56,33 @@ def migration(
         option("With no database, the engine; postgresql by default.", "NAME", "Database"),
     ] = None,
 ) -> None:
-    """Write a frozen, reversible migration that makes what create would."""
+    """Write a frozen, reversible migration that makes what create would, or drops it."""
+    if drop and (table or fields):
+        raise UsageError("--drop takes the ranking's name alone.", "Leave out its options.")
+    if not (drop or table):
+        raise UsageError("--table is missing.", "Give the table to rank, or --drop.")
     how = {k: v for k, v in {"db": db, "dialect": dialect, "sql": True}.items() if v is not None}
-    ranking = options.ranking(name, table, fields, how)
-    url = options.run_options(how, works_offline=bool(ranking.key))["db"]
+    ranking = options.ranking(name, table, fields, how) if table else None
+    notes: list[str] = []
     for path in wilsonsql.write_migration(
-        ranking,
+        ranking or name,
         tool,
         out,
-        db=url,
+        db=options.run_options(how, works_offline=bool(ranking and ranking.key))["db"],
         dialect=dialect,
         replace=replace,
+        drop=drop,
+        transaction=transaction,
+        allow_blocking=allow_blocking,
         app_label=app_label,
         depends_on=depends_on or (),
+        report=notes.append,
     ):
-        print(path)
-    if url is None and dialect is None:
-        output.report("It is for PostgreSQL. For another engine, give --dialect or --db.")
-    summaries.advice(ranking)
+        output.say(str(path))
+    for note in notes:
+        output.report(note)
+    if ranking:
+        summaries.advice(ranking)
 
 
 def extension(out: Annotated[Path, option("The folder to write into.", "DIR")]) -> None:

@@ -15,7 +15,8 @@ from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.syntax import shell
 
-_LINE = re.compile(rf'^[ \t]*(?:#|--) ({re.escape(PREFIX)}".*"migration": .*)$', re.MULTILINE)
+_LINE = re.compile(rf'^[ \t]*(?:#|--|//) ({re.escape(PREFIX)}".*"migration": .*)$', re.MULTILINE)
+_SUFFIXES = (".py", ".sql", ".rb", ".js", ".cjs", ".mjs", ".ts")
 #: Format 1's migrations have these words in the step that installs the whole function library.
 _LIBRARY = "The function library is an extension here"
 #: Their one statement that fails if the ranking which they replace is not there.
@@ -71,7 +72,7 @@ def _lists_of_statements(source: str, after: int) -> Iterator[list[str]]:
 
 def latest(*folders: Path) -> dict[str, Record]:
     """The last record of each ranking in these folders' migrations."""
-    paths = (p for f in folders for pattern in ("*.py", "*.sql") for p in f.rglob(pattern))
+    paths = (p for folder in folders for p in folder.rglob("*") if p.suffix in _SUFFIXES)
     records = [record for path in paths if path.is_file() for record in _records(path)]
     return {record.stamp.label: record for record in sorted(records, key=lambda r: r.number)}
 

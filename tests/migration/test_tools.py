@@ -1,0 +1,128 @@
+"""Each migration tool, for real: up, a vote, its own diff or dump, a later migration, and down."""
+
+import cases
+import manual
+import pytest
+import servers
+from cases import assert_sound, best, voted
+from tool_projects import PROJECTS, TABLES, Wrangler
+
+import wilsonsql
+from wilsonsql.migration.tools import TOOLS
+
+pytestmark = pytest.mark.needs_all
+
+#: Each of these means something to one of the tools, or to its language.
+ODD = "COALESCE(body, '') <> '? \\? :x 100% ; #{a} ${b} `c` \" \\n $$ é'"
+
+
+@pytest.fixture
+def project(request, fresh, engine, tmp_path, offline, monkeypatch):
+    """It has its tables and, on PostgreSQL, the ranking of the tool's section in the manual."""
+    tool = TOOLS[request.node.originalname.removeprefix("test_")]
+    try:
+        project = PROJECTS[tool.name](tmp_path, fresh)
+    except servers.Missing as reason:
+        pytest.skip(str(reason))
+    if engine == "postgresql":
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.delenv("DATABASE_URL", raising=False)
+        [block] = manual.blocks("docs/migrations.md", tool.title)
+        (_, ours), (theirs, _) = manual.commands(block.code)
+        outcome = offline(*ours[1:])
+        assert (outcome.status, theirs.strip()) == (0, tool.command)
+        project.notes.append(outcome.err)
+    project.up()
+    return project
+
+
+def vote(db, item):
+    """So that the item comes first in both rankings."""
+    db.run(f"INSERT INTO comments (id, positive, negative) VALUES ({item}, 0, 0)")
+    db.run(f"UPDATE comments SET positive = {item} WHERE id = {item}")
+    rows = ", ".join(f"({item * 10 + n}, {item}, 1)" for n in range(item))
+    db.run(f"INSERT INTO votes VALUES {rows}")
+
+
+def assert_first(db, item):
+    for view in ("best", "voted"):
+        order = "score DESC, tiebreak DESC, id DESC"
+        assert db.column(f"SELECT id FROM {view} ORDER BY {order} LIMIT 1") == [item]
+    assert_sound(db)
+
+
+def follow(project, score=None, **options):
+    db = project.db
+    names = ["best", "voted", *cases.states(db)]
+    assert ("best_comments" in names) == (db.name == "postgresql")
+    vote(db, 2)
+    project.write(best(where=ODD, score=score, **options))
+    project.write(voted("voted", where=ODD, score=score))
+    project.up()
+    vote(db, 3)
+    assert_first(db, 3)
+    assert [r.ranking.where for r in wilsonsql.status(db.url).rankings].count(ODD) == 2
+    if loaded := project.check_schema():
+        vote(loaded, 1)
+        assert_first(loaded, 1)
+    project.add_column()
+    project.up()
+    vote(db, 4)
+    assert db.column("SELECT DISTINCT flags FROM comments") == [0]
+    assert_first(db, 4)
+    assert cases.states(db) == dict.fromkeys(names, "sound")
+    project.remove(names)
+    assert "wilsonsql" not in str(db.schema())
+
+
+@pytest.mark.on("postgresql", "sqlite", "mariadb")
+def test_rails(project):
+    follow(project)
+
+
+@pytest.mark.on("postgresql", "sqlite", "mysql")
+def test_knex(project):
+    follow(project)
+
+
+@pytest.mark.on("postgresql", "sqlite", "mariadb")
+def test_dbmate(project, engine):
+    follow(project, "mean" if engine == "sqlite" else None)
+
+
+@pytest.mark.on("postgresql", "sqlite", "mysql")
+def test_drizzle(project):
+    follow(project, column="ci")
+
+
+@pytest.mark.on("postgresql", "sqlite")
+def test_prisma(project):
+    follow(project, column="ci")
+
+
+@pytest.mark.on("postgresql")
+def test_supabase(project):
+    follow(project)
+
+
+@pytest.mark.on("sqlite")
+def test_cloudflare_d1(fresh, tmp_path):
+    try:
+        project = Wrangler(tmp_path, fresh)
+    except servers.Missing as reason:
+        pytest.skip(str(reason))
+    for sql in TABLES:
+        project.db.run(sql)
+    scripts = [";\n".join(TABLES)]
+    for ranking in (best(where=ODD), voted("voted")):
+        options = {"db": project.db.url, "transaction": True}
+        up, _ = wilsonsql.write_migration(ranking, "sql", tmp_path / "scripts", **options)
+        scripts.append(up.read_text(encoding="utf-8"))
+    scripts.append(
+        "INSERT INTO comments (id, positive) VALUES (1, 5), (2, 1); INSERT INTO votes VALUES (1, 2, 1)"
+    )
+    for number, script in enumerate(scripts):
+        project.save(f"migrations/{number:04}_step.sql", script.rstrip(";\n") + ";\n")
+    project.up()
+    tops = "; ".join(f"SELECT id FROM {v} ORDER BY score DESC LIMIT 1" for v in ("best", "voted"))
+    assert project.query(tops) == [[{"id": 1}], [{"id": 2}]]
