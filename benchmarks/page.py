@@ -115,7 +115,7 @@ def _against(case: Case, figure: Figure) -> Place:
     return figure.job, f"against {figure.alternative}" if figure.alternative else figure.interface
 
 
-def _by_minute(case: Case, figure: Figure) -> Place:
+def _by_interface(case: Case, figure: Figure) -> Place:
     return figure.job, figure.interface
 
 
@@ -160,8 +160,11 @@ TABLES = {
     "voting": Pivot("Write", ("voting",), _voting, _both),
     "contention": Pivot("16 clients", ("contention",), _against, _both),
     "reading": Pivot("Top 20", ("reading",), _against, _both),
-    "minutes": Pivot("Cost", ("steady",), _by_minute, _both),
+    "minutes": Pivot("Cost", ("steady",), _by_interface, _both),
     "decay": Pivot("Top 20", ("decay",), _decay, _both),
+    "pages": Pivot(
+        "Page", ("threads", "feeds", "gravity", "sorts", "authors"), _by_interface, _both
+    ),
     "tallies": Pivot("Job", ("tallies", "cluster"), _tallies, _both),
     "live": Pivot("", ("live", "upgrade"), _live, _both),
     "commands": Pivot("Command, rows", ("commands",), _commands, _ours),

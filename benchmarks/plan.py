@@ -11,21 +11,26 @@ from benchmarks.engines import EVERY, INDEXED, NONE, SCANNING, TITLES
 from benchmarks.inputs import HEAVY, PARENTS, RATED, STEAM, STEAM_ROWS, TYPED, UNTUNED
 from benchmarks.results import MILLION, TEN_MILLION, THOUSAND, Case, Figure
 from benchmarks.suites import (
+    authors,
     bayes,
     cluster,
     commands,
     contention,
     decay,
     demo,
+    feeds,
     files,
+    gravity,
     live,
     plpython,
     price,
     reading,
     scores,
+    sorts,
     startup,
     steady,
     tallies,
+    threads,
     upgrade,
     voting,
     wilson,
@@ -36,7 +41,8 @@ SUITES: dict[str, Callable[[Trial], Iterator[Figure]]] = {
     module.__name__.rpartition(".")[2]: module.run
     for module in (
         *(wilson, scores, bayes, plpython, price, tallies, voting, contention, reading, steady),
-        *(decay, cluster, live, upgrade, commands, startup, demo, files),
+        *(decay, threads, feeds, gravity, sorts, authors),
+        *(cluster, live, upgrade, commands, startup, demo, files),
     )
 }
 
@@ -76,6 +82,11 @@ _USUAL = [
     *_cross("steady", _POSTGRESQL),
     *_cross("decay", _POSTGRESQL, [HEAVY, "all zeros", "all ties", "one popular item"]),
     *_cross("decay", _POSTGRESQL, ["uniform counts", "uuid keys", PARENTS], [100_000]),
+    *_cross("threads", _POSTGRESQL, threads.SHAPES),
+    *_cross("feeds", _POSTGRESQL),
+    *_cross("gravity", _POSTGRESQL, gravity.HISTORIES),
+    *_cross("sorts", _POSTGRESQL),
+    *_cross("authors", _POSTGRESQL),
     *_cross("cluster", ["spark"], sizes=[100_000_000]),
     *_cross("live", _POSTGRESQL, sizes=[TEN_MILLION]),
     *_cross("upgrade", _POSTGRESQL, sizes=[TEN_MILLION]),

@@ -46,13 +46,13 @@ def run(trial: Trial) -> Iterator[Figure]:
 def _race(trial: Trial, script: str, **values: object) -> list[dict[str, float]]:
     """For each rival, the seconds for each commit, and the percentage of transactions that fail."""
     rounds = [
-        {name: _pgbench(trial, script.format(schema=SCHEMAS[name], **values)) for name in _NAMES}
+        {name: pgbench(trial, script.format(schema=SCHEMAS[name], **values)) for name in _NAMES}
         for _ in range(1 if trial.once else 3)
     ]
     return [{n: statistics.median(each[n][i] for each in rounds) for n in _NAMES} for i in (0, 1)]
 
 
-def _pgbench(trial: Trial, script: str) -> tuple[float, float]:
+def pgbench(trial: Trial, script: str) -> tuple[float, float]:
     length = "--transactions=5" if trial.once else "--time=3"
     options = ["--no-vacuum", "--protocol=prepared", f"--client={_CLIENTS}", length, "--file=-"]
     command = [trial.db.driver.server.bin / "pgbench", *options, trial.db.url]

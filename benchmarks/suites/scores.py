@@ -14,7 +14,7 @@ from wilsonsql.scores.registry import SCORES
 #: These read more than two counts.
 _RATED = ("stars", "hot")
 #: These have suites of their own.
-_ELSEWHERE = ("wilson", "bayes")
+_ELSEWHERE = ("wilson", "bayes", "gravity")
 
 
 def run(trial: Trial) -> Iterator[Figure]:

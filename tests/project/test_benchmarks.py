@@ -74,7 +74,15 @@ def test_the_page_is_written_from_the_results(first, tmp_path):
 
 def test_every_score_has_a_pasted_formula():
     rows = rows_of(benchmark(*TINY, "--engine", "sqlite", "--suite", "scores", "bayes"))
-    assert {row["job"] for row in rows} == SCORES.keys() - {"wilson"}
+    assert {row["job"] for row in rows} == SCORES.keys() - {"wilson", "gravity"}
+
+
+def test_every_kind_of_page_is_checked_and_timed_from_counters_and_vote_rows():
+    inputs = ("--input", "heavy-tailed", "a deep thread", "all negative")
+    suites = ("--suite", "threads", "feeds", "gravity", "sorts", "authors")
+    rows = rows_of(benchmark(*TINY[:3], *inputs, *suites))
+    assert {row["interface"] for row in rows} == {"counters", "vote rows"}
+    assert len({row["job"] for row in rows}) == 8
 
 
 def test_a_job_that_returns_the_wrong_rows_fails_the_run():

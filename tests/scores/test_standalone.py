@@ -18,12 +18,13 @@ WILSON = Scoring(**VOTES)
 STARS = Scoring(stars="n1,n2,n3,n4,n5")
 ROWS = [(n, n % 3, n * 37 % 101 // 4, n * 53 % 23 // 3 - 1) for n in range(300)]
 COLUMNS = dict.fromkeys(["id", "post_id", "positive", "negative"], "int")
+TIMED = {name for name, score in SCORES.items() if "at" in score.parameters}
 
 
 def scoring_of(name):
     if name == "stars":
         return STARS
-    return Scoring(**VOTES, score=name, at="created_at" if name == "hot" else None)
+    return Scoring(**VOTES, score=name, at="created_at" if name in TIMED else None)
 
 
 def common_cases(dialect):
@@ -141,7 +142,7 @@ def test_on_postgresql_what_is_not_a_count_is_no_vote(db, key):
         CREATE TABLE t AS SELECT row_number() OVER () AS id, positive, negative
         FROM unnest('{{3,{",".join(odd)}}}'::float8[]) AS positive,
              unnest('{{{",".join(odd)}}}'::float8[]) AS negative""")
-    for name in SCORES.keys() - {"stars", "hot"}:
+    for name in SCORES.keys() - {"stars", *TIMED}:
         scores = [row[-1] for row in fetch(db, wilsonsql.query("t", scoring_of(name), key=key))]
         assert scores == pytest.approx([SCORES[name].reference(3, 0)] * len(odd), abs=1e-9)
 
@@ -149,7 +150,7 @@ def test_on_postgresql_what_is_not_a_count_is_no_vote(db, key):
 def test_on_postgresql_tiny_counts_fail_no_query(db):
     db.execute("CREATE TABLE t AS SELECT 1 AS id, 1e-200::float8 positive, 1e-200::float8 negative")
     assert fetch(db, wilsonsql.query("t", WILSON, key="id")) == [(1, pytest.approx(0, abs=1e-12))]
-    for name in SCORES.keys() - {"wilson", "stars", "hot"}:
+    for name in SCORES.keys() - {"wilson", "stars", *TIMED}:
         assert fetch(db, wilsonsql.query("t", scoring_of(name), key="id")) == []
 
 

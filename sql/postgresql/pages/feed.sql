@@ -23,7 +23,8 @@ BEGIN
     BEGIN
       SELECT * INTO STRICT {{ last }} FROM {{ view }} AS v WHERE v.{{ parent }} = ANY ({{ given }}) AND {{ afters | all("v.{0} = {1}") }};
     EXCEPTION WHEN no_data_found OR too_many_rows THEN
-      RAISE invalid_parameter_value USING MESSAGE = 'after is not the key of one row of these parents',
+      RAISE invalid_parameter_value USING
+        MESSAGE = 'after is not the key of one row of these parents',
         HINT = 'Give the key of the last row that was shown. If it has gone, give the one before.';
     END;
   END IF;
@@ -36,15 +37,20 @@ BEGIN
   ELSE  -- Each parent is asked for a share, and asked for more only if all of that is wanted.
     RETURN QUERY WITH {{ heads }} AS (
       SELECT v.* FROM {{ each_parent }}, LATERAL (
-        {{ rows }} AND {{ pages.is_after() }}
+        {{ rows }}
+          AND {{ pages.is_after() }}
         ORDER BY {{ pages.descending() }} LIMIT {{ share }}
       ) AS v {{ best }}
     )
     SELECT * FROM (
       TABLE {{ heads }} UNION ALL
-      SELECT v.* FROM (SELECT h.{{ parent }} FROM {{ heads }} AS h GROUP BY 1 HAVING count(*) = {{ share }}) AS p (parent), LATERAL (
-        {{ rows }} AND {{ pages.is_after() }}
-        ORDER BY {{ pages.descending() }} OFFSET {{ share }} LIMIT {{ n }} - {{ share }}
+      SELECT v.* FROM (
+        SELECT h.{{ parent }} FROM {{ heads }} AS h GROUP BY 1 HAVING count(*) = {{ share }}
+      ) AS p (parent), LATERAL (
+        {{ rows }}
+          AND {{ pages.is_after() }}
+        ORDER BY {{ pages.descending() }}
+        OFFSET {{ share }} LIMIT {{ n }} - {{ share }}
       ) AS v
     ) AS v {{ best }};
   END IF;

@@ -85,6 +85,11 @@ class PostgresSession(Connection, Session):
         example = _CONVERSIONS.get(key, _AS_SORT_KEY * (kind is Kind.SORT_KEY)).format(shown)
         return f"Name another column, or convert it{': ' + example if example else '.'}"
 
+    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+        """It reads whole tables. Stale statistics must not make it join them row by row."""
+        self.set("enable_nestloop", "off")
+        return super().stream(sql)
+
     def rankings(self) -> list[InstalledRanking]:
         with self.reading():
             return list(catalog.rankings(self))

@@ -213,7 +213,11 @@ class Tally:
     def _own_scores(self) -> list[library.Function]:
         """Plain counts of votes need no cleaning, and only the library's overload for bigint."""
         ranking = self.layout.ranking
-        if self.counts != ["up", "down"] or self._count_type != "bigint":
+        if (
+            self.counts != ["up", "down"]
+            or self._count_type != "bigint"
+            or self.layout.has_own_scorer
+        ):
             return []
         name = ranking.method.function
         return [
