@@ -70,21 +70,41 @@ def test_json_that_cannot_be_read(rest):
     assert Stamp.read(PREFIX + rest).fault == "damaged"
 
 
-@given(st.lists(st.sampled_from([*"019. -eMmdhy٣", "mo", "min"]), max_size=6).map("".join))
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("7d", 604_800),
+        (" 36 Hours ", 129_600),
+        ("1h30m", 5400),
+        ("1.5 w", 907_200),
+        ("10y", 315_576_000),
+    ],
+)
+def test_durations(text, seconds):
+    assert durations.seconds(text, "--half-life") == seconds
+
+
+@given(st.lists(st.sampled_from([*"019. -eMmdhsy٣", "mo", "min"]), max_size=6).map("".join))
 @example("1M2d")
 @example("1  M")
-def test_a_duration(text):
+@example("-1d")
+def test_any_text_is_a_sound_duration_or_refused(text):
     with suppress(UsageError):
         assert 1 <= durations.seconds(text, "--half-life") <= 10_000 * 366 * 86_400
-        assert "M" not in text
+        assert not {"M", "-"} & set(text)
 
 
 @given(st.lists(st.sampled_from([*"015:.-e ", "nan", "inf", "e400"]), max_size=6).map("".join))
 @example("1:5")
+@example("0:10")
 def test_a_scale(text):
-    with suppress(UsageError):
+    try:
         source = Ranking("r", table="t", mean_rating="a", voters="b", scale=text).source
+    except UsageError:
+        assert text not in ("1:5", "0:10")
+    else:
         assert -1e9 <= source.low < source.high <= 1e9
+        assert [source.low, source.high] == [*map(float, text.split(":"))]
 
 
 def test_a_printed_command_is_one_line_that_a_shell_reads_back():

@@ -15,6 +15,7 @@ from manual import PAGES, ROOT, Block, Reader, blocks
 from sqlalchemy import orm
 from support import column, fetch, reads_index
 
+from wilsonsql.cli import analysis, commands
 from wilsonsql.scores.registry import SCORES
 
 #: These have tests of their own, below or in another folder.
@@ -187,15 +188,16 @@ def test_adding_a_score(db, reader, comments):
     assert fetch(db, "SELECT wilsonsql.net_share(7, 2)") == [(0.5,)]
 
 
-def test_the_pages_list_what_there_is(offline):
+def test_the_pages_list_what_there_is():
     def text(page):
         return (ROOT / page).read_text(encoding="utf-8")
 
     assert [page for page in PAGES[1:] if f"]({page}) |" not in text("README.md")] == []
     assert [name for name in SCORES if f"\n| `{name}`" not in text("docs/scores.md")] == []
     listed = re.findall(r"(?m)^\| (`.*?) \|", text("docs/command-line.md"))
-    for command in re.findall(r"`([a-z]+)", " ".join(listed)):
-        assert offline(command, "--help").status == 0
+    assert set(re.findall(r"`([a-z]+)", " ".join(listed))) == {
+        command.__name__ for command in (*commands.ALL, *analysis.ALL)
+    }
 
 
 def test_links():

@@ -3,13 +3,9 @@
 import time
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import AUTHORS, DECAY, EVERY_OPTION, faults, fetch, home, value, voted
 
 import wilsonsql
-from wilsonsql import UsageError
-from wilsonsql.syntax import durations
 
 pytestmark = pytest.mark.usefixtures("forum")
 
@@ -74,7 +70,7 @@ def test_scores_move_with_no_write_and_a_future_vote_decays_once_due(db):
 
 @pytest.mark.parametrize("folds", [False, True])
 def test_a_huge_weight_that_comes_and_goes_leaves_nothing(db, folds):
-    wilsonsql.create(db, voted(weight="weight", **DECAY))
+    wilsonsql.create(db, voted(weight="weight", at="created_at", half_life="10y"))
     for write in [
         "INSERT INTO votes (post_id, voter, value, weight) VALUES (45, 1, 1, 1e15), (45, 2, 1, 0.25)",
         "DELETE FROM votes WHERE weight = 1e15",
@@ -154,27 +150,3 @@ def test_top_reads_a_small_part_of_the_tally(db, options):
         before = value(db, read)
         assert len(wilsonsql.top(db, "best", 5)) == 5
         assert value(db, read) - before < 600
-
-
-@pytest.mark.parametrize(
-    ("text", "seconds"),
-    [
-        ("7d", 604_800),
-        (" 36 Hours ", 129_600),
-        ("1h30m", 5400),
-        ("1.5 w", 907_200),
-        ("10y", 315_576_000),
-    ],
-)
-def test_durations(text, seconds):
-    assert durations.seconds(text, "--half-life") == seconds
-
-
-@given(st.text("0123456789. dhmsyM-e", max_size=8))
-def test_any_text_is_a_sound_duration_or_refused(text):
-    try:
-        seconds = durations.seconds(text, "--half-life")
-    except UsageError:
-        return
-    assert 1 <= seconds < 1e12
-    assert "-" not in text

@@ -223,7 +223,7 @@ def test_renaming_and_altering_the_tables_fails_no_vote(db):
         ALTER TABLE posts RENAME id TO n; ALTER TABLE posts RENAME title TO heading;
         ALTER TABLE posts RENAME TO entries; ALTER TABLE authors RENAME good TO fine;
         INSERT INTO ballots VALUES (45, 2, 1); UPDATE entries SET board = 2; UPDATE authors SET fine = 2""")
-    assert counts(db, 45) == pytest.approx((2, 0))
+    assert counts(db, 45) == pytest.approx((2, 0), rel=1e-3)  # they decay meanwhile
     [found] = wilsonsql.status(db).rankings
     assert (found.ranking.votes, found.ranking.up_when, found.ranking.prior_up) == (
         "ballots",
