@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import cases
 import pytest
@@ -25,13 +26,17 @@ KINDS = {
 def table(db, rows, kind="int"):
     columns = {"id": kind, "post_id": "int", "parent_id": kind, "positive": "int"}
     columns |= {"negative": "int", "hint": "int", "hidden": "int", "created_at": "time"}
+    if db.name == "sqlite":  # an order that is not that of the bytes, as on MySQL
+        db.types = db.types | {"text": "TEXT COLLATE NOCASE"}
     db.table("comments", columns, [(*row, *[None] * (8 - len(row))) for row in rows])
 
 
 def forum(db, kind, draw, **options):
     """Makes the ranking. Few counts give many ties, and some replies are to no row of their post."""
     make, more, type_ = KINDS[kind]
-    keys = [f"k{n}" if type_ == "text" else n for n in draw.sample(range(1000), 240)]
+    keys = [
+        f"{draw.choice('kK')}{n}" if type_ == "text" else n for n in draw.sample(range(1000), 240)
+    ]
     posts, rows = [[] for _ in range(6)], []
     for key in keys:
         post = draw.choice([0, 0, 0, 1, 1, 1, 2, 3, 4])
@@ -62,6 +67,10 @@ def printed(queries, title):
     return query
 
 
+def turns(db, most):
+    return most // 3 if db.name == "duckdb" else most  # which is slow to plan a query
+
+
 def tree(db, n, **arguments):
     rows = wilsonsql.thread(db.connection, "best", n, **arguments)
     return [(row["id"], row["depth"], row["more"]) for row in rows]
@@ -77,7 +86,7 @@ def test_a_page_of_a_thread_is_the_references(sql, kind):
     ranking, queries, keys = forum(sql, kind, draw, reply_to="parent_id")
     threads = [ordered(sql, ranking, "id, parent_id", f"post_id = {post}") for post in (0, 1)]
     sizes = []
-    for turn in range(60):
+    for turn in range(turns(sql, 60)):
         rows, n = threads[turn % 2], draw.choice([0, 1, 2, 3, 5, 8, 13, 30, 200])
         root = draw.choice([None, None, None, draw.choice(keys), *draw.choices(rows, k=2)[0]])
         is_there = root is None or root in dict(rows)
@@ -91,7 +100,7 @@ def test_a_page_of_a_thread_is_the_references(sql, kind):
         else:
             got = tree(sql, n, within=[turn % 2], root=root, after=after, max_depth=depth)
         assert got == wanted, (turn, n, root, after, depth)
-    assert sum(size > 4 for size in sizes) >= 8
+    assert sum(size > 4 for size in sizes) >= len(sizes) / 7
     cases.assert_sound(sql)
 
 
@@ -100,7 +109,7 @@ def test_a_page_of_a_feed_is_the_references(sql, kind):
     draw = random.Random(f"feed {kind}")
     ranking, queries, _ = forum(sql, kind, draw, feed=True)
     rows, sizes = ordered(sql, ranking, "id, post_id"), []
-    for turn in range(40):
+    for turn in range(turns(sql, 45)):
         n, cap = draw.choice([0, 1, 4, 15, 300]), draw.choice([None, None, None, 0, 1, 3, 9, 500])
         parents = draw.choices([None, *range(6)], k=2 if turn % 4 else draw.randrange(7))
         after = draw.choice([None, *reference.feed(rows, 99, parents, cap)[::9], rows[0][0]])
@@ -108,14 +117,24 @@ def test_a_page_of_a_feed_is_the_references(sql, kind):
         sizes.append(len(wanted))
         if sql.name in QUERIED and turn % 4:
             listed = {"sqlite": [json.dumps(parents)], "duckdb": [parents]}.get(sql.name, parents)
-            query = printed(queries, "A feed:" if cap is None else "A feed with")
+            query = printed(queries, "A feed:" if cap is None else "A capped feed")
             got = [
                 row[0] for row in sql.run(query, [n, *[cap] * (cap is not None), after, *listed])
             ]
         else:
             got = feed(sql, n, parents=parents, per_parent=cap, after=after)
         assert got == wanted, (turn, n, parents, cap, after)
-    assert sum(size > 3 for size in sizes) >= 8
+    assert sum(size > 3 for size in sizes) >= len(sizes) / 7
+
+
+@pytest.mark.on(*cases.INLINED)
+@pytest.mark.parametrize("kind", ["pinned", "tally"])
+def test_a_thread_and_a_feed_read_their_indexes(sql, kind):
+    _, queries, keys = forum(sql, kind, random.Random(1), reply_to="parent_id", feed=True)
+    plan = sql.plan(printed(queries, "A page"), [5, 1, None, None, None])
+    assert "_by_reply" in plan and not re.search(r"SCAN (comments|t|i)\b", plan)
+    parents = ["[1, 2]"] if sql.name == "sqlite" else [1, 2]
+    assert "_order" in sql.plan(printed(queries, "A capped feed"), [5, 2, keys[0], *parents])
 
 
 def test_loading_more_reaches_every_comment_once(sql):

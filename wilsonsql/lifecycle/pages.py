@@ -1,5 +1,6 @@
 """Reading a ranking: its best rows, and the queries that an application should send."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -207,7 +208,6 @@ class Pages:
 
 def _is_number(value: object) -> bool:
     try:
-        float(value if isinstance(value, int) else str(value))
+        return isinstance(value, int) or math.isfinite(float(str(value)))
     except ValueError:
         return False
-    return True

@@ -121,6 +121,7 @@ class PortablePages(Pages):
             next(iter(after), None),
             n=n,
             best=best,
+            per_parent=per_parent,
             identity=self.identity,
             is_cursor=is_cursor,
             is_read=" OR ".join(filter(None, is_read)),
@@ -138,26 +139,36 @@ class PortablePages(Pages):
     def best_of_each(
         self, n: str, parents: Sequence[str] | str, per_parent: str | None, is_after: str | None
     ) -> str:
-        """A query of the `identity` of the feed's rows, or at least of this page's."""
-        identity, [parent] = ", ".join(f"v.{name}" for name in self.identity), self.parents
+        """A query of the `feed_order` of at least this page's rows.
+
+        A cap counts from each parent's first row, so only without one does it heed `is_after`.
+        """
+        keys, [parent] = ", ".join(f"v.{name}" for name in self.feed_order), self.parents
         rows = f"FROM {self.source} AS v WHERE {self._is_among(parents)}"
         if not per_parent:
-            return f"SELECT {identity} {rows}"
+            return f"SELECT {keys} {rows}{f' AND {is_after}' if is_after else ''}"
         place = f"ROW_NUMBER() OVER (PARTITION BY v.{parent} ORDER BY {_descending(self.order)})"
         return (
-            f"SELECT {identity} FROM (\n  SELECT {identity}, {place} AS wilsonsql_place\n  {rows}\n"
+            f"SELECT {keys} FROM (\n  SELECT {keys}, {place} AS wilsonsql_place\n  {rows}\n"
             f") AS v WHERE wilsonsql_place <= {per_parent}"
         )
 
-    def best_of_one(self, n: str, parent: str, per_parent: str | None, is_after: str | None) -> str:
-        """The same for one parent, from the index. A cap counts from the parent's first row."""
-        identity = ", ".join(f"v.{name}" for name in self.identity)
+    def best_of_one(
+        self,
+        columns: Sequence[str],
+        n: str,
+        parent: str,
+        per_parent: str | None,
+        is_after: str | None,
+    ) -> str:
+        """The same for one parent, from the index, with these columns."""
+        keys = ", ".join(f"v.{name}" for name in columns)
         tests = [
             *_equal(self.parents, [parent]),
             *([is_after] if is_after and not per_parent else []),
         ]
         return (
-            f"SELECT {identity} FROM {self.layout.view} AS v WHERE {' AND '.join(tests)}\n"
+            f"SELECT {keys} FROM {self.layout.view} AS v WHERE {' AND '.join(tests)}\n"
             f"  ORDER BY {_descending(self.order)} LIMIT {per_parent or n}"
         )
 
@@ -173,7 +184,9 @@ class PortablePages(Pages):
         return self.layout.view if self.layout.is_indexed else "wilsonsql_source"
 
     def _is_below(self, order: Sequence[str]) -> str:
-        return self.below([(name, f"a.{name}") for name in order], "v.")
+        if "tiebreak" in self.layout.own_order:  # which may be NULL
+            return self.below([(name, f"a.{name}") for name in order], "v.")
+        return " < ".join(f"({', '.join(row + name for name in order)})" for row in ("v.", "a."))
 
     def _is_after(self, order: Sequence[str], after: str | None) -> str | None:
         """The first comparison adds nothing, but the index can seek by it."""
@@ -189,17 +202,17 @@ class PortablePages(Pages):
 
     def thread_queries(self) -> dict[str, str]:
         n, *within, root, after, depth = self._numbered(len(self.parents) + 4)
-        title = "A page of a thread: pass the number of rows, "
-        title += "the parent, " * bool(within) + "then root, after and max_depth, which may be NULL"
+        title = f"A page of a thread: pass n, {'the parent, ' * bool(within)}"
+        title += "then root, after and max_depth, which may be NULL"
         return {title: self.thread_query(n, within, root, after, depth)}
 
     def feed_queries(self) -> dict[str, str]:
         key, queries = self.layout.ranking.key_columns, {}
-        listed = self.elements[1] if self.elements else "each parent (this query has two)"
-        for what, cap in ("A feed", []), ("A feed with a cap", ["the cap"]):
+        listed = self.elements[1] if self.elements else "two parents (add a UNION for more)"
+        for what, cap in ("A feed", []), ("A capped feed", ["the cap"]):
             n, *values = self._numbered(3 + len(cap) + len(key))
             per_parent, (*after, first, second) = values[0] if cap else None, values[len(cap) :]
-            passed = ", ".join(["the number of rows", *cap, "the last row's key or NULL"])
+            passed = ", ".join(["n", *cap, "the last row's key or NULL"])
             parents = first if self.elements else [first, second]
             query = self.feed_query(n, parents, per_parent, after)
             queries[f"{what}: pass {passed}, then {listed}"] = query

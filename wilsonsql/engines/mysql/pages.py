@@ -36,7 +36,8 @@ class MySQLPages(PortablePages):
         """MariaDB has no LATERAL, and in one MySQL would sort all of a parent's rows."""
         if not self.layout.is_indexed or len(parents) > _MOST_PROBES:
             return super().best_of_each(n, parents, per_parent, is_after)
-        return "\nUNION ".join(f"({self.best_of_one(n, p, per_parent, is_after)})" for p in parents)
+        each = (self.best_of_one(self.feed_order, n, p, per_parent, is_after) for p in parents)
+        return "\nUNION ".join(f"({query})" for query in each)
 
     def placeholder(self, number: int) -> str:
         return f"\0{number}\0"  # no name can hold a NUL

@@ -29,10 +29,13 @@ class SQLitePages(PortablePages):
         listed = f"JSON_EACH({parents})"
         if not isinstance(parents, str):
             listed = f"(SELECT column1 AS value FROM (VALUES ({'), ('.join(parents)})))"
-        identity = ", ".join(f"b.{name}" for name in self.identity)
+        best = self.best_of_one(self.identity, n, "p.value", per_parent, is_after)
+        keys, identity = (
+            ", ".join(f"b.{c}" for c in each) for each in (self.feed_order, self.identity)
+        )
         return (
-            f"SELECT DISTINCT {identity} FROM {listed} AS p CROSS JOIN {self.layout.view} AS b\n"
-            f"WHERE ({identity}) IN (\n  {self.best_of_one(n, 'p.value', per_parent, is_after)}\n)"
+            f"SELECT DISTINCT {keys}\nFROM {listed} AS p CROSS JOIN {self.layout.view} AS b\n"
+            f"WHERE ({identity}) IN (\n  {best}\n)"
         )
 
     def after(self, parent: Sequence[str], cursor: Cursor) -> str:
