@@ -1,9 +1,6 @@
 {# A page of a tree, from the index. With ORDER BY, a recursive query is a priority queue. #}
+{% from "sqlite/seeks.sql" import best, next with context %}
 {% set columns = [reply] + order %}
-{% macro best(conditions, keys) -%}
-(SELECT v.{{ key }} FROM {{ view }} AS v WHERE {{ conditions | all }}
-      ORDER BY {{ keys | commas("v.{0} DESC") }} LIMIT 1)
-{%- endmacro %}
 {% macro add(depth) -%}
 SELECT {{ columns | commas("v.{0}") }}, {{ depth }}, {{ max_depth ~ " IS NULL OR " ~ depth ~ " < " ~ max_depth if max_depth else "TRUE" }}
   FROM wilsonsql_page AS p CROSS JOIN {{ view }} AS v
@@ -21,14 +18,9 @@ wilsonsql_page ({{ columns | commas }}, depth, wilsonsql_descends) AS (
   {{ add("p.depth + 1") }}
     {{ best(in_tree + ["v." ~ reply ~ " IS p." ~ key], order) }}
     AND p.wilsonsql_descends
-  -- and its next sibling. One comparison would seek by the first column alone, and walk its ties.
+  -- and its next sibling.
   UNION ALL
-  {{ add("p.depth") }} COALESCE(
-{% for name in order | reverse %}
-{% set level = order[:loop.revindex0] %}
-    {{ best(in_tree + [([reply] + level) | all("v.{0} IS p.{0}"), "v.{0} < p.{0}".format(name)], order[loop.revindex0:]) }}{{ "," if not loop.last }}
-{% endfor %}
-  ) AND p.depth >= 0
+  {{ add("p.depth") }} {{ next(in_tree + ["v.{0} IS p.{0}".format(reply)]) }} AND p.depth >= 0
   ORDER BY {{ range(2, columns | length + 1) | commas("{0} DESC") }} LIMIT {{ n }} OFFSET 1
 ),
 -- Taking the deepest first gives the reading order.

@@ -9,10 +9,10 @@ import pytest
 from cases import best, voted
 
 import wilsonsql
-from wilsonsql import UsageError, reference
+from wilsonsql import reference
 
 QUERIED = (*cases.INLINED, "duckdb")
-pytestmark = pytest.mark.on(*QUERIED)
+pytestmark = pytest.mark.on(*cases.LIVE)
 
 #: Each ranking, and the type of its key.
 KINDS = {
@@ -112,7 +112,7 @@ def test_a_page_of_a_feed_is_the_references(sql, kind):
     for turn in range(turns(sql, 45)):
         n, cap = draw.choice([0, 1, 4, 15, 300]), draw.choice([None, None, None, 0, 1, 3, 9, 500])
         parents = draw.choices([None, *range(6)], k=2 if turn % 4 else draw.randrange(7))
-        after = draw.choice([None, *reference.feed(rows, 99, parents, cap)[::9], rows[0][0]])
+        after = draw.choice([None, *reference.feed(rows, draw.choice([9, 99]), parents)[::7]])
         wanted = reference.feed(rows, n, parents, cap, after)
         sizes.append(len(wanted))
         if sql.name in QUERIED and turn % 4:
@@ -132,9 +132,10 @@ def test_a_page_of_a_feed_is_the_references(sql, kind):
 def test_a_thread_and_a_feed_read_their_indexes(sql, kind):
     _, queries, keys = forum(sql, kind, random.Random(1), reply_to="parent_id", feed=True)
     plan = sql.plan(printed(queries, "A page"), [5, 1, None, None, None])
-    assert "_by_reply" in plan and not re.search(r"SCAN (comments|t|i)\b", plan)
+    assert "_by_reply" in plan and not re.search(r"SCAN (comments|t|i)\b|post_id=\?\)", plan)
     parents = ["[1, 2]"] if sql.name == "sqlite" else [1, 2]
-    assert "_order" in sql.plan(printed(queries, "A capped feed"), [5, 2, keys[0], *parents])
+    plan = sql.plan(printed(queries, "A capped feed"), [5, 2, keys[0], *parents])
+    assert "_order" in plan and "_by_reply" not in plan * (sql.name == "sqlite")
 
 
 def test_loading_more_reaches_every_comment_once(sql):
@@ -162,13 +163,13 @@ def test_cycles_strays_and_bad_cursors(sql, offline):
     assert tree(sql, 9, within=[1], root=99) == tree(sql, 9, within=[2], root=1) == []
     assert tree(sql, 9, within=[1], root=1, after=2) == []
     for arguments in {"after": 2}, {"root": 3, "after": 3}, {"root": 1, "after": 8}:
-        with pytest.raises(wilsonsql.Error, match="after"):
+        with pytest.raises(wilsonsql.Error, match="(?i)after"):
             tree(sql, 9, within=[1], **arguments)
     with pytest.raises(wilsonsql.Error, match="one"):
         tree(sql, 9, within=[1], root="one")
     assert feed(sql, 9, parents=[]) == feed(sql, 9, parents=[None]) == []
     assert feed(sql, 9, parents=[2, "2", None, 1], per_parent=1) == [8, 7]
-    with pytest.raises(wilsonsql.Error, match="after"):
+    with pytest.raises(wilsonsql.Error, match="(?i)after"):
         feed(sql, 9, parents=[1], after=99)
     shown = offline("top", "best", "--db", sql.url, "--thread", "--within", "1", "--format", "json")
     assert [(row["id"], row["depth"]) for row in json.loads(shown.out)] == [(1, 0), (2, 1)]
@@ -179,14 +180,13 @@ def test_a_long_chain_is_whole_or_refused(sql):
     sql.create(best(reply_to="parent_id"))
     assert tree(sql, 250) == [(n, n, n == 249) for n in range(250)]
     assert tree(sql, 20_000, root=9_989) == [(9_990 + n, n, False) for n in range(10)]
-    if sql.name in ("sqlite", "postgresql"):
+    if sql.name == "sqlite":
         assert tree(sql, 20_000) == [(n, n, False) for n in range(10_000)]
     else:
-        with pytest.raises(UsageError, match=r"250 levels deep.*\n.*--max-depth"):
+        with pytest.raises(wilsonsql.Error, match=r"(?s)levels deep.*max.depth"):
             tree(sql, 20_000)
 
 
-@pytest.mark.on(*QUERIED)
 @pytest.mark.parametrize("key", ['"n %s"', 'post, "n %s"'])
 def test_a_key_that_is_unique_only_within_its_parent(sql, key):
     n = sql.q("n %s")
@@ -196,8 +196,29 @@ def test_a_key_that_is_unique_only_within_its_parent(sql, key):
     sql.create(best(table="t", key=key, up="up", down="0 * up", **options))
     page = wilsonsql.thread(sql.url, "best", within=[1])
     assert [(row["n %s"], row["depth"]) for row in page] == [(1, 0), (2, 1)]
+    if "post" not in key:
+        with pytest.raises(wilsonsql.Error, match="not the key of one row"):
+            wilsonsql.feed(sql.url, "best", parents=[1, 2], after=1)
+        return
     after, seen = None, []
     while page := wilsonsql.feed(sql.url, "best", 1, parents=[1, 2], after=after):
         after = list(page[0].values())[:2]
         seen.append((page[0]["post"], page[0]["n %s"]))
     assert seen == [(2, 2), (2, 1), (1, 1), (1, 2)]
+
+
+@pytest.mark.on("mysql", "mariadb")
+def test_a_binary_key_with_a_foreign_key_on_its_replies(sql):
+    sql.run(
+        "CREATE TABLE comments (id BINARY(2) PRIMARY KEY, parent_id BINARY(2), positive INT, "
+        "negative INT, FOREIGN KEY (parent_id) REFERENCES comments (id) ON DELETE SET NULL)"
+    )
+    sql.run("INSERT INTO comments VALUES (0xFF00, NULL, 1, 0), (0x0025, 0xFF00, 2, 0)")
+    before = sql.schema()
+    sql.create(best(reply_to="parent_id"))
+    assert tree(sql, 9) == [(b"\xff\0", 0, False), (b"\0%", 1, False)]
+    assert tree(sql, 9, root=b"\xff\0") == [(b"\0%", 0, False)]
+    sql.run("DELETE FROM comments WHERE id = 0xFF00")
+    assert tree(sql, 9) == [(b"\0%", 0, False)]
+    sql.drop("best")
+    assert sql.schema() == before

@@ -23,6 +23,11 @@ def seconds(text):
     return text and datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
 
 
+def few(db, rankings):
+    """Spark and Trino are slow to plan, so they get only the last, which has the most in it."""
+    return rankings[-1:] if db.name in ("spark", "trino") else rankings
+
+
 def assert_verified_and_dropped(db, names, before):
     if db.url:
         cases.assert_sound(db)
@@ -41,11 +46,11 @@ def test_gravity_is_as_of_now(sql):
     sql.table("comments", {"id": "int", "positive": "int", "negative": "int", "t": "time"}, rows)
     before = sql.schema()
     options = {"score": "gravity", "at": "t", "gravity": 1.5}
-    sql.create(best(**options, also="hot"))
+    sql.create(best(**options))
     scoring = Scoring(up="positive", down="negative", **options)
     term = wilsonsql.expr(scoring, dialect=sql.name)
     query = wilsonsql.query("comments", scoring, key="id", dialect=sql.name)
-    for select in "SELECT id, score FROM best", f"SELECT id, {term} FROM comments", query:
+    for select in f"SELECT id, {term} FROM comments", query, "SELECT id, score FROM best":
         earliest, got, latest = time.time() - 1, dict(sql.run(select)), time.time() + 1
         for n, up, down, at in rows:
             ends = [
@@ -73,8 +78,10 @@ def test_each_further_sort_is_a_column_with_that_score(sql):
     rankings = [
         best("counted", also="hot,controversy,bayes", at="created_at", where="deleted = 0"),
         voted("rated", rating="value", levels=5, also="wilson_upper,average", within="post_id"),
+        best("aging", score="gravity", also="hot", at="created_at"),
         voted("authored", also="hot,mean", at="created_at", prior_up="good", **priors),
     ]
+    rankings = few(sql, rankings)
     for ranking in rankings:
         sql.create(ranking)
         sorts = [method.name for method in ranking.methods]
@@ -91,9 +98,10 @@ def test_each_further_sort_is_a_column_with_that_score(sql):
             levels = [stars[n].count(level) for level in range(1, 6)]
             pair = reference.from_stars(levels) if ranking.rating else (up, down)
             at = None if undated else seconds(f"2024-01-0{n % 7} 03:04:05")
-            more = {"hot": [at], "mean": [{1: 9.0, 2: 0.5}.get(post)]}
+            more = {"hot": {"at": at}, "gravity": {"at": at, "now": time.time()}}
+            more["mean"] = {"prior_up": {1: 9.0, 2: 0.5}.get(post)}
             wanted = [
-                SCORES[s].reference(*(levels if s == "stars" else pair), *more.get(s, ()))
+                SCORES[s].reference(*(levels if s == "stars" else pair), **more.get(s, {}))
                 for s in sorts
             ]
             assert scores == pytest.approx(wanted, rel=1e-9, abs=1e-9), (ranking.name, n)
@@ -155,6 +163,7 @@ def test_votes_reach_an_item_once_for_each_link_and_rows_may_add_counts(sql):
     before = sql.schema()
     via = {"table": "authors", "via": "posts", "via_key": "author_id", "via_table_key": "id"}
     rows = {"table": "authors", "key": "id", "votes": "posts", "item": "author_id"}
+    sold = {**via, "votes": "votes"}
     rankings = [
         voted("karma", **via, weight="weight"),
         voted("tagged", table="taggings", item_key="comment_id", within="tag"),
@@ -162,7 +171,9 @@ def test_votes_reach_an_item_once_for_each_link_and_rows_may_add_counts(sql):
         Ranking("summed", **rows, up="good", down="bad", votes_where="id % 5 <> 0"),
         Ranking("net", **rows, net="good", down="bad", weight="worth"),
         Ranking("faded", **rows, stars="bad,worth,good", at="written_at", half_life="5y"),
+        Ranking("sold", **sold, key="id", item="comment_id", up="value", total="voter"),
     ]
+    rankings = few(sql, rankings)
     for ranking in rankings:
         sql.create(ranking)
     late = (60, 10, 5, 1.0, 1.0, None)
@@ -178,10 +189,11 @@ def test_votes_reach_an_item_once_for_each_link_and_rows_may_add_counts(sql):
 
     def added(name):
         """Each item that a row adds to, the row's worth, and its counts."""
-        for _, post, _, value, weight, at in votes:
+        for _, post, voter, value, weight, at in votes:
             pair = (value or 0) > 0, (value or 0) < 0
+            pair = reference.from_total(value, voter) if name == "sold" else pair
             worth = {"karma": reference.count(weight), "lately": fade(at)}.get(name, 1)
-            if name in ("karma", "lately"):
+            if name in ("karma", "lately", "sold"):
                 yield from ((author, worth, pair) for n, author, *_ in posts if n == post)
             elif name == "tagged":
                 yield from ((n, worth, pair) for n, its, _ in taggings if post and its == post)

@@ -109,22 +109,20 @@ class PortablePages(Pages):
     ) -> str:
         """`parents` are each a value, or one list that `elements` reads.
 
-        `after` has a value for each column of the key, and perhaps one for the parent.
+        `after` has a value for each column of the key.
         """
-        order, is_cursor = self.feed_order, _equal(self.identity, after)
-        is_after = self._is_after(order, next(iter(after), None))
-        best = self.best_of_each(n, parents or ["NULL"], per_parent, is_after)
-        is_read = [self._is_among(parents or ["NULL"]), " AND ".join(is_cursor)]
+        order, parents, cursor = self.feed_order, parents or ["NULL"], next(iter(after), None)
+        best = self.best_of_each(n, parents, per_parent, self._is_after(order, cursor))
         return self._render(
             "pages/feed",
             order,
-            next(iter(after), None),
+            cursor,
             n=n,
             best=best,
             per_parent=per_parent,
             identity=self.identity,
-            is_cursor=is_cursor,
-            is_read=" OR ".join(filter(None, is_read)),
+            is_cursor=self._is_in_feed(parents, after),
+            is_read=self._is_among(parents),
         )
 
     @property
@@ -147,29 +145,11 @@ class PortablePages(Pages):
         rows = f"FROM {self.source} AS v WHERE {self._is_among(parents)}"
         if not per_parent:
             return f"SELECT {keys} {rows}{f' AND {is_after}' if is_after else ''}"
-        place = f"ROW_NUMBER() OVER (PARTITION BY v.{parent} ORDER BY {_descending(self.order)})"
+        order = ", ".join(f"v.{name} DESC" for name in self.order)
+        place = f"ROW_NUMBER() OVER (PARTITION BY v.{parent} ORDER BY {order})"
         return (
             f"SELECT {keys} FROM (\n  SELECT {keys}, {place} AS wilsonsql_place\n  {rows}\n"
             f") AS v WHERE wilsonsql_place <= {per_parent}"
-        )
-
-    def best_of_one(
-        self,
-        columns: Sequence[str],
-        n: str,
-        parent: str,
-        per_parent: str | None,
-        is_after: str | None,
-    ) -> str:
-        """The same for one parent, from the index, with these columns."""
-        keys = ", ".join(f"v.{name}" for name in columns)
-        tests = [
-            *_equal(self.parents, [parent]),
-            *([is_after] if is_after and not per_parent else []),
-        ]
-        return (
-            f"SELECT {keys} FROM {self.layout.view} AS v WHERE {' AND '.join(tests)}\n"
-            f"  ORDER BY {_descending(self.order)} LIMIT {per_parent or n}"
         )
 
     def _is_among(self, parents: Sequence[str] | str) -> str:
@@ -177,6 +157,9 @@ class PortablePages(Pages):
             assert self.elements
             return f"v.{self.parents[0]} IN ({self.elements[0].format(parents)})"
         return f"v.{self.parents[0]} IN ({', '.join(parents)})"
+
+    def _is_in_feed(self, parents: Sequence[str] | str, key: Sequence[str]) -> list[str]:
+        return [*_equal(self.identity, key), self._is_among(parents)]
 
     @property
     def source(self) -> str:
@@ -239,10 +222,10 @@ class PortablePages(Pages):
             root, after = (None if x is None else bind(key, x) for x in (page.root, page.after))
             return [*map(bind, ranking.within_columns, page.within)], root, after
 
-        def cursor(bind: Bind) -> str:
+        def cursor(bind: Bind) -> list[str]:
             within, root, after = arguments(bind)
             _, in_tree, is_reply = self._replies(within, root)
-            return self._any_row([*in_tree, is_reply, *_equal(self.names([key]), [str(after)])])
+            return [*in_tree, is_reply, *_equal(self.names([key]), [str(after)])]
 
         n, depth = f"{page.limit:d}", None if page.max_depth is None else f"{page.max_depth:d}"
         try:
@@ -254,7 +237,7 @@ class PortablePages(Pages):
                 f"{_TOO_DEEP}, the most that {self.layout.dialect.title} can order.",
                 f"Give --max-depth {LEVELS - 1} or less, and read on with --root.",
             ) from None
-        if not rows and page.after is not None and not self._fetch(session, cursor):
+        if not rows and page.after is not None and not self._count(session, cursor):
             what = "at the top of the thread" if page.root is None else f"a reply to {page.root}"
             raise UsageError(
                 f"--after {page.after} is not {what} in {ranking.view_name}.",
@@ -265,9 +248,8 @@ class PortablePages(Pages):
     def fetch_feed(self, session: Session, page: FeedPage) -> list[Any]:
         ranking, after = self.layout.ranking, page.after
         [parent] = ranking.within_columns
-        columns = list(dict.fromkeys([*ranking.key_columns, parent]))
         key = [] if after is None else [*after] if isinstance(after, (list, tuple)) else [after]
-        if after is not None and len(key) not in (len(ranking.key_columns), len(columns)):
+        if after is not None and len(key) != len(ranking.key_columns):
             raise UsageError(
                 f"after does not match the key {','.join(ranking.key)}.",
                 "Give a value for each of its columns.",
@@ -275,29 +257,27 @@ class PortablePages(Pages):
         parents = list(dict.fromkeys(each for each in page.parents if each is not None))
         cap = page.per_parent if key or not page.per_parent else min(page.per_parent, page.limit)
 
+        def arguments(bind: Bind) -> tuple[list[str], list[str]]:
+            listed = [bind(parent, each) for each in parents]
+            return listed or ["NULL"], [*map(bind, ranking.key_columns, key)]
+
         def query(bind: Bind) -> str:
-            listed, cursor = [bind(parent, p) for p in parents], [*map(bind, columns, key)]
+            listed, cursor = arguments(bind)
             per_parent = None if cap is None else f"{cap:d}"
             return self.feed_query(f"{page.limit:d}", listed, per_parent, cursor)
 
-        def cursor(bind: Bind) -> str:
-            return self._any_row(_equal(self.identity, [*map(bind, columns, key)]))
-
-        rows = self._fetch(session, query)
-        if not rows and key and not self._fetch(session, cursor):
+        if key and self._count(session, lambda b: self._is_in_feed(*arguments(b))) != 1:
             raise UsageError(
-                f"after is {after!r}, and {ranking.view_name} has no row with that key.",
-                "Give the key of the last row of the page before, or start again.",
+                f"after is {after!r}, which is not the key of one row of these parents.",
+                "Give the key of the last row that was shown. If it has gone, give the one before.",
             )
-        return rows
+        return self._fetch(session, query)
 
-    def _any_row(self, conditions: Sequence[str]) -> str:
-        return f"SELECT 1 FROM {self.layout.view} AS v WHERE {' AND '.join(conditions)} LIMIT 1"
+    def _count(self, session: Session, conditions: Callable[[Bind], Sequence[str]]) -> int:
+        """How many of the view's rows meet them, up to two."""
+        rows = f"SELECT 1 FROM {self.layout.view} AS v WHERE "
+        return len(self._fetch(session, lambda b: f"{rows}{' AND '.join(conditions(b))} LIMIT 2"))
 
 
 def _equal(columns: Sequence[str], values: Sequence[str]) -> list[str]:
     return [f"v.{column} = {value}" for column, value in zip(columns, values, strict=False)]
-
-
-def _descending(order: Sequence[str]) -> str:
-    return ", ".join(f"v.{name} DESC" for name in order)

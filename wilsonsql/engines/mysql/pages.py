@@ -36,8 +36,11 @@ class MySQLPages(PortablePages):
         """MariaDB has no LATERAL, and in one MySQL would sort all of a parent's rows."""
         if not self.layout.is_indexed or len(parents) > _MOST_PROBES:
             return super().best_of_each(n, parents, per_parent, is_after)
-        each = (self.best_of_one(self.feed_order, n, p, per_parent, is_after) for p in parents)
-        return "\nUNION ".join(f"({query})" for query in each)
+        keys, order = ", ".join(self.feed_order), ", ".join(f"{key} DESC" for key in self.order)
+        rows = f"SELECT {keys} FROM {self.layout.view} AS v WHERE {self.parents[0]} = "
+        rest = f" AND {is_after}" if is_after and not per_parent else ""
+        rest += f" ORDER BY {order} LIMIT {per_parent or n}"
+        return "\nUNION ".join(f"({rows}{parent}{rest})" for parent in parents)
 
     def placeholder(self, number: int) -> str:
         return f"\0{number}\0"  # no name can hold a NUL

@@ -23,19 +23,23 @@ class SQLitePages(PortablePages):
     def best_of_each(
         self, n: str, parents: Sequence[str] | str, per_parent: str | None, is_after: str | None
     ) -> str:
-        """There is no LATERAL, but the subquery of an IN may read an earlier table."""
-        if not self.layout.is_indexed:
+        ranking, [parent] = self.layout.ranking, self.parents
+        if not self.layout.is_indexed or len(ranking.row_key) != 1:  # a seek gives one value
             return super().best_of_each(n, parents, per_parent, is_after)
         listed = f"JSON_EACH({parents})"
         if not isinstance(parents, str):
             listed = f"(SELECT column1 AS value FROM (VALUES ({'), ('.join(parents)})))"
-        best = self.best_of_one(self.identity, n, "p.value", per_parent, is_after)
-        keys, identity = (
-            ", ".join(f"b.{c}" for c in each) for each in (self.feed_order, self.identity)
-        )
-        return (
-            f"SELECT DISTINCT {keys}\nFROM {listed} AS p CROSS JOIN {self.layout.view} AS b\n"
-            f"WHERE ({identity}) IN (\n  {best}\n)"
+        return self.layout.render(
+            "merge",
+            pages=self,
+            view=self.layout.view,
+            key=self.layout.quote(ranking.row_key[0]),
+            parent=parent,
+            order=[name for name in self.order if name != parent],
+            listed=listed,
+            n=n,
+            per_parent=per_parent,
+            is_after=is_after,
         )
 
     def after(self, parent: Sequence[str], cursor: Cursor) -> str:
