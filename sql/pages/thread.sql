@@ -39,7 +39,9 @@ wilsonsql_places AS (
 -- lists those. A reply starts with its parent's list, and drops the ones that are better than it.
 wilsonsql_walk AS (
   SELECT node, depth, place, {{ pages.no_places }} AS above, {{ pages.no_places }} AS worse
-  FROM wilsonsql_places WHERE depth = 0
+{# With `= 0` MySQL gives this named query a second index, and then a prepared statement finds no
+   rows the second time that it is run. #}
+  FROM wilsonsql_places WHERE depth < 1
   UNION ALL{{ " (" if pages.brackets_recursion }}
   SELECT r.node, r.depth, r.place, {{ concat("w.above", "w.place") }}, {{ concat("w.worse", "w.place") }}
   FROM wilsonsql_walk AS w {{ pages.join }} wilsonsql_places AS r ON r.parent = w.node

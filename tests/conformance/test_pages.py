@@ -19,6 +19,7 @@ KINDS = {
     "counters": (best, {}, "int"),
     "pinned": (best, {"first": "hint = 3", "where": "hidden = 0", "tiebreak": "hint"}, "text"),
     "tally": (voted, {"first": "hint = 3", "where": "hidden = 0", "tiebreak": "hint"}, "int"),
+    "linked": (voted, {"item_key": "hint", "first": "hint = 3"}, "int"),
     "gravity": (best, {"score": "gravity", "at": "created_at", "where": "hidden = 0"}, "int"),
 }
 
@@ -49,7 +50,7 @@ def forum(db, kind, draw, **options):
         rows.append((key, post, parent, *counts, hint, int(draw.random() < 0.04), day))
     table(db, rows, type_)
     if make is voted:
-        votes = [(n, draw.choice(keys), draw.choice([1, 1, -1])) for n in range(400)]
+        votes = [(n, draw.choice([*keys, 1, 2]), draw.choice([1, 1, -1])) for n in range(400)]
         db.table("votes", {"id": "int", "comment_id": "int", "value": "int"}, votes)
     ranking = make(within="post_id", **more, **options)
     return ranking, db.create(ranking).queries, keys
@@ -65,6 +66,25 @@ def ordered(db, ranking, columns, where="TRUE"):
 def printed(queries, title):
     [query] = [query for each, query in queries.others.items() if each.startswith(title)]
     return query
+
+
+def prepared(db, query):
+    """Runs it with some parameters. On MySQL, every run is of one prepared statement."""
+    if db.name not in ("mysql", "mariadb"):
+        return lambda *parameters: db.run(query, parameters)
+    name, used = (
+        f"s{len(query)}",
+        ", ".join(re.findall(r"@p\d", query := query.replace(":p", "@p"))),
+    )
+    db.run(f"PREPARE {name} FROM :p1", [re.sub(r"@p\d", "?", query)])
+
+    def run(*parameters):
+        db.run(
+            "SET " + ", ".join(f"@p{n + 1} = :p{n + 1}" for n in range(len(parameters))), parameters
+        )
+        return db.run(f"EXECUTE {name} USING {used}")
+
+    return run
 
 
 def turns(db, most):
@@ -85,7 +105,7 @@ def test_a_page_of_a_thread_is_the_references(sql, kind):
     draw = random.Random(f"thread {kind}")
     ranking, queries, keys = forum(sql, kind, draw, reply_to="parent_id")
     threads = [ordered(sql, ranking, "id, parent_id", f"post_id = {post}") for post in (0, 1)]
-    sizes = []
+    sizes, run = [], sql.name in QUERIED and prepared(sql, printed(queries, "A page"))
     for turn in range(turns(sql, 60)):
         rows, n = threads[turn % 2], draw.choice([0, 1, 2, 3, 5, 8, 13, 30, 200])
         root = draw.choice([None, None, None, draw.choice(keys), *draw.choices(rows, k=2)[0]])
@@ -94,8 +114,8 @@ def test_a_page_of_a_thread_is_the_references(sql, kind):
         after, depth = draw.choice([None, *replies[:3]]), draw.choice([None, None, None, 0, 1, 3])
         wanted = reference.thread(rows, n, root, after, depth)
         sizes.append(len(wanted))
-        if sql.name in QUERIED and turn % 4:
-            got = sql.run(printed(queries, "A page"), [n, turn % 2, root, after, depth])
+        if run and turn % 4:
+            got = run(n, turn % 2, root, after, depth)
             got = [(row[0], row[-2], bool(row[-1])) for row in got]
         else:
             got = tree(sql, n, within=[turn % 2], root=root, after=after, max_depth=depth)
@@ -109,18 +129,18 @@ def test_a_page_of_a_feed_is_the_references(sql, kind):
     draw = random.Random(f"feed {kind}")
     ranking, queries, _ = forum(sql, kind, draw, feed=True)
     rows, sizes = ordered(sql, ranking, "id, post_id"), []
+    titles = ["A feed:", "A capped feed"] * (sql.name in QUERIED)
+    runs = [prepared(sql, printed(queries, title)) for title in titles]
     for turn in range(turns(sql, 45)):
         n, cap = draw.choice([0, 1, 4, 15, 300]), draw.choice([None, None, None, 0, 1, 3, 9, 500])
         parents = draw.choices([None, *range(6)], k=2 if turn % 4 else draw.randrange(7))
         after = draw.choice([None, *reference.feed(rows, draw.choice([9, 99]), parents)[::7]])
         wanted = reference.feed(rows, n, parents, cap, after)
         sizes.append(len(wanted))
-        if sql.name in QUERIED and turn % 4:
+        if runs and turn % 4:
             listed = {"sqlite": [json.dumps(parents)], "duckdb": [parents]}.get(sql.name, parents)
-            query = printed(queries, "A feed:" if cap is None else "A capped feed")
-            got = [
-                row[0] for row in sql.run(query, [n, *[cap] * (cap is not None), after, *listed])
-            ]
+            capped = cap is not None
+            got = [row[0] for row in runs[capped](n, *[cap] * capped, after, *listed)]
         else:
             got = feed(sql, n, parents=parents, per_parent=cap, after=after)
         assert got == wanted, (turn, n, parents, cap, after)
@@ -162,7 +182,7 @@ def test_cycles_strays_and_bad_cursors(sql, offline):
     assert tree(sql, 9, within=["1"], root="4") == [(5, 0, False)]
     assert tree(sql, 9, within=[1], root=99) == tree(sql, 9, within=[2], root=1) == []
     assert tree(sql, 9, within=[1], root=1, after=2) == []
-    for arguments in {"after": 2}, {"root": 3, "after": 3}, {"root": 1, "after": 8}:
+    for arguments in {"after": 2}, {"after": 99}, {"root": 1, "after": 8}:
         with pytest.raises(wilsonsql.Error, match="(?i)after"):
             tree(sql, 9, within=[1], **arguments)
     with pytest.raises(wilsonsql.Error, match="one"):
