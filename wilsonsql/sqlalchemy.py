@@ -131,16 +131,23 @@ def _join(model: Any, page: Page[Any]) -> sa.Select[Any]:
     types = dict.fromkeys(page.order) | typed | {s.column: _TYPES[s.type] for s in page.shown}
     source = _Source(page.source, *(_value(*each) for each in page.values))
     rows = source.table_valued(*(sa.column(name, type_) for name, type_ in types.items()))
+    first, *others = page.keys  # the first is never NULL, but a parent may be
+    matches = [first == rows.c[first.name], *(_same(key, rows.c[key.name]) for key in others)]
     tests = (
         rows.c[own.name] == (None if value is None else _value(own, value))
         for own, value in page.filters
     )
     return (
         sa.select(model, *(rows.c[each.column].label(each.label) for each in page.shown))
-        .join_from(model, rows, sa.and_(*(key == rows.c[key.name] for key in page.keys)))
+        .join_from(model, rows, sa.and_(*matches))
         .where(*tests)
         .order_by(*(rows.c[name].desc() if page.descends else rows.c[name] for name in page.order))
     )
+
+
+def _same(own: Any, shown: Any) -> Any:
+    is_nullable = getattr(own, "nullable", True)
+    return own.is_not_distinct_from(shown) if is_nullable else own == shown
 
 
 def _value(column: Any, value: object) -> Any:

@@ -75,6 +75,7 @@ class MappedVote(Mapped):
 
 
 ROWS = {"table": "board_post", "within": "topic_id", "where": "NOT hidden"}
+ROWS |= {"reply_to": "parent_id", "feed": True, "also": "difference"}
 LIKED = Ranking("liked", up="ups", down="dislikes", first="sticky", tiebreak="weight", **ROWS)
 VOTED = Ranking(
     "voted", votes="board_vote", item="post_id", up_when="value > 0", down_when="value < 0", **ROWS

@@ -44,11 +44,11 @@ def site(engine, filled):
     """What a test writes through Django is rolled back."""
     sql, posts = filled(engine)
 
-    def listed(ranking, *topics):
+    def listed(ranking, *topics, by=reference.wilson_lower):
         """The posts that a ranking lists, in its order."""
 
         def place(post):
-            score = reference.wilson_lower(post.likes, post.dislikes)
+            score = by(post.likes, post.dislikes)
             if ranking.tallied:
                 return score, -post.dislikes, post.pk
             return post.sticky, score, post.weight or 0, post.pk
@@ -110,6 +110,70 @@ def test_pages_by_key_reach_every_row_once(site, read, ranking):
     assert vars(read("ranked", ranking, limit=1)[0]).keys() == {"post", "pk", "score"}
 
 
+@both_rankings
+def test_another_of_the_scores(site, read, ranking):
+    wanted = [
+        (p.pk, p.likes - p.dislikes) for p in site.listed(ranking, 1, by=reference.difference)
+    ]
+    for after, rest in ((None, wanted), (wanted[8][0], wanted[9:])):
+        rows = read("ranked", ranking, 1, by="difference", after=after)
+        assert [(row.pk, row.score) for row in rows] == rest
+
+
+def tree(listed, n, root=None, after=None, max_depth=None):
+    """A page as it is defined: take the best candidate, whose replies become candidates."""
+
+    def replies(key):
+        return [post for post in listed if post.parent_id == key]
+
+    heads = replies(root)[keys(replies(root)).index(after) + 1 if after else 0 :]
+    candidates, taken = dict.fromkeys(heads, 0), {}
+    while candidates and len(taken) < n:
+        best = min(candidates, key=listed.index)
+        taken[best] = depth = candidates.pop(best)
+        candidates |= dict.fromkeys(replies(best.pk) * (depth != max_depth), depth + 1)
+
+    def walk(posts):
+        for post in filter(taken.__contains__, posts):
+            yield post.pk, taken[post], not taken.keys() >= set(replies(post.pk))
+            yield from walk(replies(post.pk))
+
+    return list(walk(heads))
+
+
+@both_rankings
+def test_threads(site, read, ranking):
+    listed = site.listed(ranking, 1)
+    first = read("thread", ranking, 25, 1, counts=True)
+    assert all(type(row.more) is bool and row.up == site.posts[row.pk - 1].likes for row in first)
+    last = [row for row in first if row.depth == 0][-1]
+    root = next(row for row in first if row.more)
+    for n, options in [
+        (25, {}),
+        (25, {"after": last}),
+        (3, {"root": root}),
+        (200, {"max_depth": 1}),
+        (0, {}),
+    ]:
+        wanted = tree(listed, n, **{k: getattr(v, "pk", v) for k, v in options.items()})
+        rows = read(
+            "thread", ranking, n, 1, **{k: getattr(v, "post", v) for k, v in options.items()}
+        )
+        assert [(row.pk, row.depth, row.more) for row in rows] == wanted
+        assert wanted or not n
+
+
+@both_rankings
+def test_feeds(site, read, ranking):
+    listed = site.listed(ranking, 1, 3)
+    capped = [post for post in listed if post in site.listed(ranking, post.topic_id)[:4]]
+    for cap, wanted in ((None, listed[:10]), (4, capped)):
+        first = read("feed", ranking, 5, [3, 1, None, 1, 99], per_parent=cap)
+        second = read("feed", ranking, 5, {1, 3}, per_parent=cap, after=first[-1].post)
+        assert keys(first + second) == keys(wanted)
+    assert read("feed", ranking, 5, []) == []
+
+
 @pytest.mark.on("sqlite")
 @pytest.mark.parametrize(
     ("call", "options", "message"),
@@ -125,8 +189,12 @@ def test_pages_by_key_reach_every_row_once(site, read, ranking):
         (("ranked", LIKED.updated({"within": "nowhere"}), 1), {}, "no column nowhere"),
         (("top", LIKED, -1), {}, "n cannot be -1"),
         (("top", LIKED, "1; DROP TABLE board_post"), {}, "n cannot be"),
-        (("thread", LIKED, 5, 1), {}, "has no thread"),
-        (("feed", LIKED, 5, [1]), {}, "has no feed"),
+        (("thread", LIKED.updated({"reply_to": None}), 5, 1), {}, "has no thread"),
+        (("thread", LIKED, 5), {}, "within topic_id, and was given 0"),
+        (("thread", LIKED, 5, 1), {"max_depth": -1}, "max_depth cannot be -1"),
+        (("feed", LIKED, 5, "12"), {}, "Pass them in a list"),
+        (("feed", LIKED, 5, [1]), {"per_parent": 1.5}, "per_parent cannot be 1.5"),
+        (("feed", LIKED.updated({"feed": False}), 5, [1]), {}, "has no feed"),
     ],
 )
 def test_bad_arguments(read, call, options, message):

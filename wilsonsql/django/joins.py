@@ -15,6 +15,9 @@ from django.db.models.sql.constants import LOUTER
 from wilsonsql.orm import sources
 from wilsonsql.orm.models import filled
 
+#: The first key is never NULL, but a parent may be.
+_SAME = "({0}.{2} = {1}.{2} OR {0}.{2} IS NULL AND {1}.{2} IS NULL)"
+
 
 @dataclass(frozen=True)
 class Link:
@@ -53,10 +56,14 @@ class _Join(datastructures.Join):  # type: ignore[misc]
         values = [compiler.compile(link.values[number]) for number in numbers]
         source = filled((text.replace("%", "%%") for text in texts), (sql for sql, _ in values))
         alias, parent = quote(self.table_alias), quote(self.parent_alias)
-        columns = (connection.ops.quote_name(key.column) for key in link.keys)
-        test = " AND ".join(f"{parent}.{column} = {alias}.{column}" for column in columns)
+        tests = (
+            (_SAME if n and key.null else "{0}.{2} = {1}.{2}").format(
+                parent, alias, connection.ops.quote_name(key.column)
+            )
+            for n, key in enumerate(link.keys)
+        )
         parameters = [parameter for _, several in values for parameter in several]
-        return f"{self.join_type} {source} {alias} ON ({test})", parameters
+        return f"{self.join_type} {source} {alias} ON ({' AND '.join(tests)})", parameters
 
 
 class Joined(models.Expression):  # type: ignore[misc]

@@ -48,6 +48,12 @@ class Model(ABC, Generic[C]):
                 f"The model has no column {error.args[0]}.", "Add it to the model."
             ) from None
 
+    def identity(self, ranking: Ranking) -> list[C]:
+        """A key other than the primary one may be unique only within its parent."""
+        is_unique = self.primary_key and set(self.primary_key) <= set(ranking.key_columns)
+        parents = [] if is_unique else [n for n in ranking.within_columns if n in self.columns]
+        return self.pick(dict.fromkeys([*ranking.key_columns, *parents]))
+
     def key(self, given: object, columns: Sequence[str], argument: str) -> list[object]:
         """From an object, a value, or a tuple with a value for each column."""
         values = self.read(given, self.pick(columns))

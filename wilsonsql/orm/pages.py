@@ -33,7 +33,7 @@ class Page(Generic[C]):
     """The model, joined to a source by the ranking's key."""
 
     source: Source
-    #: The model's columns that hold the key. The source has them under the same names.
+    #: The model's columns that tell its rows apart. The source has them under the same names.
     keys: Sequence[C]
     #: For each of the source's holes, a value and the model's column that gives its type.
     values: Sequence[tuple[C, object]]
@@ -49,22 +49,22 @@ class Reader(Generic[C]):
 
     def __init__(self, ranking: Ranking, model: Model[C], counts: bool) -> None:
         self.ranking, self.model, self.counts = model.match(ranking), model, counts
-        self.keys = model.pick(self.ranking.key_columns)
+        self.keys = model.identity(self.ranking)
         self.values: list[tuple[C, object]] = []
 
     def ranked(self, within: Sequence[object], by: str | None, after: object) -> Page[C]:
         ranking, parents = self.ranking, self._parents(within, needed=False)
         layout = Layout(ranking, registry.engine(dialects.POSTGRESQL).dialect)
         sort, key = Pages(layout).by(by).sort, self._key(after, ranking.key_columns, "after")
-        source = sources.After(ranking, sort, key) if key else sources.View(ranking)
+        source: Source = sources.View(ranking)
+        if key:
+            source = sources.After(ranking, sort, key, self._parent_holes(within))
         filters = [*zip(self.model.pick(parents), within, strict=True)]
         shown, order = self._shown(sort), ranking.order_by(sort)
         return Page(source, self.keys, self.values, shown, order, filters=filters)
 
     def top(self, n: int, within: Sequence[object]) -> Page[C]:
-        parents = zip(self._parents(within, needed=False), within, strict=True)
-        holes = (None if value is None else self._hole(name, value) for name, value in parents)
-        source = sources.Top(self.ranking, _count(n, "n"), tuple(holes))
+        source = sources.Top(self.ranking, _count(n, "n"), self._parent_holes(within))
         return Page(source, self.keys, self.values, self._shown(), self.ranking.order)
 
     def thread(
@@ -97,7 +97,7 @@ class Reader(Generic[C]):
         source = sources.Feed(
             ranking,
             _count(n, "n"),
-            tuple(self._hole(within, parent) for parent in parents if parent is not None),
+            tuple(self._hole(within, each) for each in dict.fromkeys(parents) if each is not None),
             None if per_parent is None else _count(per_parent, "per_parent"),
             self._key(after, ranking.key_columns, "after"),
         )
@@ -119,6 +119,10 @@ class Reader(Generic[C]):
                 "Pass one for each of those columns." if names else "Pass none.",
             )
         return names[: len(within)]
+
+    def _parent_holes(self, within: Sequence[object]) -> sources.Parents:
+        parents = zip(self._parents(within, needed=False), within, strict=True)
+        return tuple(None if value is None else self._hole(name, value) for name, value in parents)
 
     def _hole(self, name: str, value: object) -> Hole:
         [column] = self.model.pick([name])

@@ -8,17 +8,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import registry
-from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.pages import Pages
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.names import Name
 
 #: A value's number between NULs, which no name can hold.
 Hole = str
+#: One for each `within` column, or none at all. None stands for NULL.
+Parents = tuple[Hole | None, ...]
 #: The column that gives a thread's reading order.
 POSITION = "ordinality"
 
@@ -65,11 +67,12 @@ class After(Source):
 
     sort: str
     key: tuple[Hole, ...]
+    within: Parents
 
     def _of_row(self, layout: Layout, columns: str) -> str:
-        keys = zip(self.ranking.key_columns, self.key, strict=True)
-        test = " AND ".join(f"{layout.quote(name)} = {value}" for name, value in keys)
-        return f"(SELECT {columns} FROM {layout.view} WHERE {test})"
+        tests = _equal(layout, self.ranking.key_columns, self.key)
+        tests += _equal(layout, self.ranking.within_columns, self.within)
+        return f"(SELECT {columns} FROM {layout.view} WHERE {' AND '.join(tests)})"
 
     def sql(self, layout: Layout) -> str:
         pages = _Unordered(layout, sort=self.sort)
@@ -91,16 +94,11 @@ class _Unordered(Pages):
 @dataclass(frozen=True)
 class Top(Source):
     n: int
-    #: None stands for NULL.
-    within: tuple[Hole | None, ...]
+    within: Parents
 
     def sql(self, layout: Layout) -> str:
-        pages = Pages(layout)
-        tests = [
-            f"{name} = {value}" if value else f"{name} IS NULL"
-            for name, value in zip(pages.parents, self.within, strict=False)
-        ]
-        return f"({pages.first(tests, self.n)})"
+        tests = _equal(layout, self.ranking.within_columns, self.within)
+        return f"({Pages(layout).first(tests, self.n)})"
 
     def on_postgresql(self, layout: Layout) -> str:
         is_whole = len(self.within) == len(self.ranking.within_columns) and all(self.within)
@@ -118,7 +116,9 @@ class Thread(Source):
     max_depth: int | None
 
     def sql(self, layout: Layout) -> str:
-        raise UsageError("thread needs PostgreSQL.")
+        depth = None if self.max_depth is None else str(self.max_depth)
+        arguments = str(self.n), self.within, self.root, self.after, depth, POSITION
+        return f"(\n{_queries(layout).thread_query(*arguments)}\n)"
 
     def on_postgresql(self, layout: Layout) -> str:
         named = {"root": self.root, "after": self.after, "max_depth": self.max_depth}
@@ -133,9 +133,21 @@ class Feed(Source):
     after: tuple[Hole, ...]
 
     def sql(self, layout: Layout) -> str:
-        raise UsageError("feed needs PostgreSQL.")
+        cap = None if self.per_parent is None else str(self.per_parent)
+        return f"(\n{_queries(layout).feed_query(str(self.n), self.parents, cap, self.after)}\n)"
 
     def on_postgresql(self, layout: Layout) -> str:
         parents = f"ARRAY[{', '.join(self.parents)}]" if self.parents else "'{}'"
         after = next(iter(self.after), None)
         return self.call(layout, "feed", self.n, parents, per_parent=self.per_parent, after=after)
+
+
+def _queries(layout: Layout) -> Any:
+    """Those of an engine on which a ranking has no functions."""
+    engine: Any = registry.engine(layout.dialect.name)
+    return engine.pages_class(engine.layout(layout.ranking))
+
+
+def _equal(layout: Layout, names: Sequence[str], values: Parents) -> list[str]:
+    pairs = zip(map(layout.quote, names), values, strict=False)
+    return [f"{name} = {value}" if value else f"{name} IS NULL" for name, value in pairs]
