@@ -57,6 +57,13 @@ class Vote(Base):
     value = models.IntegerField()
 
 
+class Note(Base):
+    id = models.UUIDField(primary_key=True)
+    book = models.CharField(max_length=9)
+    line = models.IntegerField()
+    likes = models.IntegerField()
+
+
 class Mapped(orm.DeclarativeBase):
     pass
 
@@ -74,6 +81,13 @@ class MappedVote(Mapped):
     id = orm.mapped_column(sa.Integer, primary_key=True)
 
 
+NOTES = sa.Table(
+    "board_note",
+    Mapped.metadata,
+    sa.Column("id", sa.Uuid, primary_key=True),
+    sa.Column("book", sa.String),
+    sa.Column("line", sa.Integer),
+)
 ROWS = {"table": "board_post", "within": "topic_id", "where": "NOT hidden"}
 ROWS |= {"reply_to": "parent_id", "feed": True, "also": "difference"}
 LIKED = Ranking("liked", up="ups", down="dislikes", first="sticky", tiebreak="weight", **ROWS)

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.needs_all
 SETTINGS = """
 import oscar
 from oscar.defaults import *
-INSTALLED_APPS, SECRET_KEY, SITE_ID, STATIC_URL = ["store", *oscar.INSTALLED_APPS], "x", 1, "/static/"
+INSTALLED_APPS, SECRET_KEY, SITE_ID, STATIC_URL = ["store", "wilsonsql.django", *oscar.INSTALLED_APPS], "x", 1, "/static/"
 HAYSTACK_CONNECTIONS = {{"default": {{"ENGINE": "haystack.backends.simple_backend.SimpleEngine"}}}}
 DATABASES = {{"default": {{"ENGINE": "django.db.backends.postgresql", "NAME": {dbname!r}, "OPTIONS": {options}}}}}
 OSCAR_MODERATE_REVIEWS = False

@@ -1,16 +1,18 @@
 """`ranked`, `top`, `thread` and `feed` give the same rows in both ORMs, on every engine."""
 
 import pickle
+import uuid
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import board
 import pytest
 import sqlalchemy as sa
-from board import LIKED, VOTED, MappedPost, MappedVote, Poll, Post, Topic, Vote
+from board import LIKED, VOTED, MappedPost, MappedVote, Note, Poll, Post, Topic, Vote
 from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Prefetch, Subquery, Sum
 from sqlalchemy import orm
+from support import DECAY, voted
 
 import wilsonsql
 import wilsonsql.django
@@ -311,3 +313,40 @@ def test_sqlalchemy_takes_tables_aliases_and_parameters(site):
         both = sa.union(*(ranked(VOTED, table, topic).order_by(None) for topic in (1, 2)))
         count = sa.select(sa.func.count()).select_from(both.subquery())
         assert session.scalar(count) == len(site.listed(VOTED, 1, 2))
+
+
+@pytest.mark.on("postgresql", "sqlite", "mysql")
+def test_other_kinds_of_key(sql):
+    """A UUID, and a number that is unique only within its parent."""
+    by_uuid = wilsonsql.Ranking("by_uuid", table="board_note", up="likes", down="0", within="book")
+    by_line = by_uuid.updated({"name": "by_line", "key": "line"})
+    by_both = by_uuid.updated({"name": "by_both", "key": "book,line", "within": ()})
+    with board.django_on(sql) as connection, orm.Session(board.sqlalchemy_on(sql)) as session:
+        with connection.schema_editor() as editor:
+            editor.create_model(Note)
+        notes = Note.objects.bulk_create(
+            Note(uuid.UUID(int=n), book="ab"[n % 2], line=n // 2, likes=9 - n) for n in range(8)
+        )
+        for ranking, within, after, wanted in [
+            (by_uuid, ["a"], notes[2].pk, notes[4::2]),
+            (by_line, ["a"], 1, notes[4::2]),
+            (by_both, [], ("b", 1), notes[4:]),
+        ]:
+            sql.create(ranking)
+            assert list(ranked(ranking, Note.objects, *within, after=after)) == wanted
+            query = wilsonsql.sqlalchemy.ranked(ranking, board.NOTES, *within, after=after)
+            assert session.scalars(query).all() == keys(wanted)
+            session.rollback()
+
+
+def test_the_top_of_a_score_that_decays(db, url, forum):
+    wilsonsql.create(db, trending := voted("trending", **DECAY, within="board"))
+    engine = sa.create_engine(url.replace(":", "+psycopg:", 1), poolclass=sa.NullPool)
+    posts = sa.table("posts", sa.column("id", sa.Integer), sa.column("board", sa.Integer))
+    trending = trending.updated({"key": "id"})
+    with engine.connect() as connection:
+        for within in ([1], []):
+            query = wilsonsql.sqlalchemy.top(trending, posts, 5, *within, counts=True)
+            assert ("trending_top(5" in str(query)) == bool(within)
+            everything = wilsonsql.sqlalchemy.ranked(trending, posts, *within, counts=True)
+            assert connection.execute(query).all() == connection.execute(everything).all()[:5] != []

@@ -1,0 +1,96 @@
+"""`manage.py makeranking`."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from django.apps import apps
+from django.core.management import BaseCommand, CommandError
+from django.db import DEFAULT_DB_ALIAS, connections, migrations
+from django.db.migrations.writer import MigrationWriter
+from django.utils.module_loading import import_string
+
+from wilsonsql.declaration.ranking import KEYS, Ranking
+from wilsonsql.engines.common.session import driver
+from wilsonsql.errors import Error, UsageError
+from wilsonsql.migration import write_migration
+from wilsonsql.migration.django_project import table_name
+from wilsonsql.syntax import names
+
+
+class Command(BaseCommand):  # type: ignore[misc]
+    help = "Writes the migration that makes, changes or drops a wilsonsql Ranking."
+
+    def add_arguments(self, parser: Any) -> None:
+        add = parser.add_argument
+        add("paths", nargs="+", metavar="PATH", help="A Ranking, such as forum.models.BEST.")
+        add("--replace", action="store_true", help="Change it from its last migration.")
+        add("--drop", action="store_true", help="Remove it.")
+        add("--app", help="The app to write in, if not the one that declares it.")
+        add("--database", default=DEFAULT_DB_ALIAS, choices=tuple(connections))
+
+    def handle(self, paths: list[str], app: str | None, database: str, **options: Any) -> None:
+        connection, how = (
+            connections[database],
+            {name: options[name] for name in ("replace", "drop")},
+        )
+        try:
+            for ranking, folder in [(_ranking(path), _folder(path, app)) for path in paths]:
+                for file in _write(ranking, folder, connection, **how, report=self.stdout.write):
+                    self.stdout.write(str(file))
+        except Error as error:
+            raise CommandError(error) from error
+
+
+def _ranking(path: str) -> Ranking:
+    try:
+        found = import_string(path)
+    except ImportError as error:
+        raise UsageError(f"{error}.", "Give a path such as forum.models.BEST.") from error
+    if not isinstance(found, Ranking):
+        raise UsageError(f"{path} is not a Ranking.", "Give a path such as forum.models.BEST.")
+    return found
+
+
+def _folder(path: str, label: str | None) -> str:
+    app = apps.app_configs.get(label) if label else apps.get_containing_app_config(path)
+    if not app:
+        raise UsageError(
+            f"{label} is not an installed app." if label else f"{path} is in no installed app.",
+            "Name the app for the migration with --app.",
+        )
+    return str(MigrationWriter(migrations.Migration("", app.label)).basedir)
+
+
+def _write(ranking: Ranking, folder: str, connection: Any, **options: Any) -> Any:
+    """The options are checked against the tables, if the database has them yet."""
+    made = [*map(table_name, connection.introspection.table_names())]
+    missing = [t for t in ranking.tables.values() if not (t.schema or any(map(t.may_be, made)))]
+    if not missing:
+        with _usable(connection) as db:
+            return write_migration(ranking, "django", folder, db=db, **options)
+    models = {table_name(model._meta.db_table): model for model in apps.get_models()}
+    if unknown := [table for table in missing if not any(map(table.may_be, models))]:
+        raise UsageError(
+            f"There is no table {unknown[0]}, and no model has one of that name.",
+            "Give the Ranking the model's db_table, such as forum_comment.",
+        )
+    if connection.vendor != "postgresql":
+        raise UsageError(f"The database has no {missing[0]} yet.", "Run `manage.py migrate` first.")
+    for field, role in KEYS.items():
+        for table, model in models.items():
+            if role in ranking.tables and ranking.tables[role].may_be(table):
+                key = [names.spell(each.column) for each in model._meta.pk_fields]
+                ranking = ranking.updated({field: getattr(ranking, field) or key})
+    return write_migration(ranking, "django", folder, dialect=connection.vendor, **options)
+
+
+@contextmanager
+def _usable(connection: Any) -> Iterator[Any]:
+    """Django's own connection, or for mysqlclient one of PyMySQL, which takes its arguments."""
+    if type(connection.connection).__module__.partition(".")[0] != "MySQLdb":
+        yield connection.connection
+        return
+    arguments = connection.get_connection_params() | {"conv": None}
+    with closing(driver("pymysql", "mysql").connect(**arguments)) as own:
+        yield own
