@@ -84,15 +84,20 @@ def database(name, started):
         yield sql
 
 
-@on_each_driver
-def test_rankings_are_made_changed_and_dropped(database, driver, tmp_path):
+@pytest.fixture
+def config(tmp_path):
     (tmp_path / "versions").mkdir()
     (tmp_path / "env.py").write_text(ENVIRONMENT)
     (tmp_path / "script.py.mako").write_text((EXAMPLE / "script.py.mako").read_text())
+    config = Config()
+    config.set_main_option("script_location", str(tmp_path))
+    return config
 
+
+@on_each_driver
+def test_rankings_are_made_changed_and_dropped(database, driver, config):
     def work(connection):
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(tmp_path))
+        config.attributes["connection"] = connection
 
         def alembic(name, *arguments, **options):
             getattr(command, name)(config, *arguments, **options)
@@ -158,3 +163,13 @@ def test_a_generated_column_of_the_users_own_is_still_compared(sql):
     )
     with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
         work(connection)
+
+
+@pytest.mark.on("sqlite")
+def test_on_sqlite_a_revision_runs_in_the_callers_transaction(sql, config):
+    config.attributes["models"] = models(LIKED)
+    with sa.create_engine(sql.url, poolclass=sa.NullPool).begin() as connection:
+        config.attributes["connection"] = connection
+        command.revision(config, autogenerate=True)
+        command.upgrade(config, "head")
+    assert [(result.name, result.faults) for result in wilsonsql.verify(sql.url)] == [("liked", [])]

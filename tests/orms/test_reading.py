@@ -347,6 +347,6 @@ def test_the_top_of_a_score_that_decays(db, url, forum):
     with engine.connect() as connection:
         for within in ([1], []):
             query = wilsonsql.sqlalchemy.top(trending, posts, 5, *within, counts=True)
-            assert ("trending_top(5" in str(query)) == bool(within)
+            assert ('"trending_top"(5' in str(query)) == bool(within)
             everything = wilsonsql.sqlalchemy.ranked(trending, posts, *within, counts=True)
             assert connection.execute(query).all() == connection.execute(everything).all()[:5] != []

@@ -40,7 +40,7 @@ class RankingOp(ops.MigrateOperation):
 def _render(context: AutogenContext, op: RankingOp) -> list[str]:
     assert context.dialect
     context.imports.update(["from textwrap import dedent", "from alembic import context"])
-    listing = python.statements(op.up.steps, indentable=True).replace("\n", "\n    ")
+    listing = python.statements(op.up.steps, indentable=True)
     loop = python.alembic_loop(registry.engine(context.dialect.name), op.up.steps, listing)
     # Alembic would indent whatever follows a text that starts with `with`.
     return [f"{python.comments(op.record, op.up)}\n{loop}"]

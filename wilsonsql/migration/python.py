@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,15 +17,16 @@ from wilsonsql.syntax import dialects, templates
 #: Runs `{statements}` in a revision. `op.execute` would read `:` and `%` in them, and offline it
 #: would turn tabs into spaces.
 _ALEMBIC_LOOP = """\
-with op.get_context().autocommit_block():{opening}
-    for sql in {statements}:
-        if context.is_offline_mode():
-            context.static_output({terminated})
-        else:
-            op.get_bind().exec_driver_sql(sql, execution_options={{"no_parameters": True}})"""
-_PG8000 = """
+for sql in {statements}:
+    if context.is_offline_mode():
+        context.static_output({terminated})
+    else:
+        op.get_bind().exec_driver_sql(sql, execution_options={{"no_parameters": True}})"""
+_AUTOCOMMIT = "with op.get_context().autocommit_block():\n"
+_PG8000 = """\
     if not context.is_offline_mode():
-        op.get_bind().connection.commit()  # pg8000 begins a transaction as the block is entered"""
+        op.get_bind().connection.commit()  # pg8000 begins a transaction as the block is entered
+"""
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,11 @@ def alembic_loop(engine: Engine[Any], steps: Sequence[Step], source: str) -> str
     """The code that runs the steps in a revision. `source` is Python for their statements."""
     # A client may need a statement that has others inside it marked off.
     forms = (engine.terminated(sql).replace(sql, "{sql}") for s in steps for sql in s.statements)
-    return _ALEMBIC_LOOP.format(
-        opening=_PG8000 * (engine.dialect.name == dialects.POSTGRESQL),
-        statements=source,
-        terminated=f"f{max(forms, key=len)!r}",
-    )
+    loop = _ALEMBIC_LOOP.format(statements=source, terminated=f"f{max(forms, key=len)!r}")
+    if engine.dialect.name == "sqlite":  # its steps work in any transaction, or in none
+        return loop
+    opening = _AUTOCOMMIT + _PG8000 * (engine.dialect.name == dialects.POSTGRESQL)
+    return opening + textwrap.indent(loop, "    ")
 
 
 def comments(record: Record | None, script: Script) -> str:
