@@ -16,7 +16,7 @@ from wilsonsql.engines.postgresql import ordering
 from wilsonsql.errors import UsageError
 from wilsonsql.orm import sources
 from wilsonsql.orm.models import Model, filled, require_postgresql
-from wilsonsql.orm.pages import Page, Reader
+from wilsonsql.orm.pages import Page, Reader, sort_keys
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.names import Name
 
@@ -89,16 +89,18 @@ def feed(
     return _join(model, reader.feed(n, parents, per_parent, after))
 
 
-def score(ranking: Ranking, model: Any) -> sa.ColumnElement[float]:
+def score(ranking: Ranking, model: Any, *, by: str | None = None) -> sa.ColumnElement[float]:
     """On PostgreSQL, the score of a row of `model`."""
     own = _Model.of(model)
-    return _Filled(ordering.order(own.match(ranking))["score"], own, sa.Double())
+    return _Filled(sort_keys(ranking, own, by)["score"], own, sa.Double())
 
 
-def order_by(ranking: Ranking, model: Any) -> list[sa.UnaryExpression[Any]]:
+def order_by(
+    ranking: Ranking, model: Any, *, by: str | None = None
+) -> list[sa.UnaryExpression[Any]]:
     """On PostgreSQL, the whole order, for `select(model).order_by(*order_by(ranking, model))`."""
     own = _Model.of(model)
-    order = ordering.order(own.match(ranking))
+    order = sort_keys(ranking, own, by)
     return [_Filled(pieces, own, sa.types.NullType()).desc() for pieces in order.values()]
 
 

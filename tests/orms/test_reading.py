@@ -9,7 +9,7 @@ import board
 import pytest
 import sqlalchemy as sa
 from board import LIKED, VOTED, MappedPost, MappedVote, Note, Poll, Post, Topic, Vote
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, Exists, F, OuterRef, Prefetch, Subquery, Sum
 from sqlalchemy import orm
 from support import DECAY, voted
@@ -32,7 +32,7 @@ def filled(started):
         def make(engine):
             if engine not in made:
                 sql = stack.enter_context(closing(started(engine)()))
-                with board.django_on(sql) as connection:
+                with board.django_on(sql):
                     made[engine] = sql, board.fill(connection)
                 for ranking in (LIKED, VOTED):
                     sql.create(ranking)
@@ -120,6 +120,15 @@ def test_another_of_the_scores(site, read, ranking):
     for after, rest in ((None, wanted), (wanted[8][0], wanted[9:])):
         rows = read("ranked", ranking, 1, by="difference", after=after)
         assert [(row.pk, row.score) for row in rows] == rest
+
+
+@pytest.mark.on("postgresql")
+def test_order_by_reads_the_index_of_another_score(site):
+    order = wilsonsql.django.order_by(LIKED, Post, by="difference")
+    posts = Post.objects.filter(topic=1, hidden=False).order_by(*order)
+    assert keys(posts) == keys(site.listed(LIKED, 1, by=reference.difference))
+    connection.cursor().execute("SET LOCAL enable_sort = off")
+    assert "Sort" not in posts.explain()
 
 
 def tree(listed, n, root=None, after=None, max_depth=None):
@@ -321,7 +330,7 @@ def test_other_kinds_of_key(sql):
     by_uuid = wilsonsql.Ranking("by_uuid", table="board_note", up="likes", down="0", within="book")
     by_line = by_uuid.updated({"name": "by_line", "key": "line"})
     by_both = by_uuid.updated({"name": "by_both", "key": "book,line", "within": ()})
-    with board.django_on(sql) as connection, orm.Session(board.sqlalchemy_on(sql)) as session:
+    with board.django_on(sql), orm.Session(board.sqlalchemy_on(sql)) as session:
         with connection.schema_editor() as editor:
             editor.create_model(Note)
         notes = Note.objects.bulk_create(

@@ -14,7 +14,7 @@ from wilsonsql.engines.postgresql import ordering
 from wilsonsql.errors import UsageError
 from wilsonsql.migration.django_project import table_name
 from wilsonsql.orm.models import Model, filled, require_postgresql
-from wilsonsql.orm.pages import Page, Reader
+from wilsonsql.orm.pages import Page, Reader, sort_keys
 
 _FIELDS: dict[type | None, Any] = {int: models.IntegerField, bool: models.BooleanField}
 
@@ -70,16 +70,16 @@ def feed(
     return _join(queryset, _reader(ranking, queryset, counts).feed(n, parents, per_parent, after))
 
 
-def score(ranking: Ranking, model: Any) -> Any:
+def score(ranking: Ranking, model: Any, *, by: str | None = None) -> Any:
     """On PostgreSQL, the score of a row of `model`, for `annotate` or `order_by`."""
     own = _Model.of(model)
-    return _Filled.of(ordering.order(own.match(ranking))["score"], own, models.FloatField())
+    return _Filled.of(sort_keys(ranking, own, by)["score"], own, models.FloatField())
 
 
-def order_by(ranking: Ranking, model: Any) -> list[Any]:
+def order_by(ranking: Ranking, model: Any, *, by: str | None = None) -> list[Any]:
     """On PostgreSQL, the whole order, for `model.objects.order_by(*order_by(ranking, model))`."""
     own = _Model.of(model)
-    order = ordering.order(own.match(ranking))
+    order = sort_keys(ranking, own, by)
     return [_Filled.of(pieces, own, models.Field()).desc() for pieces in order.values()]
 
 

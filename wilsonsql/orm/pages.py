@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import registry
+from wilsonsql.engines.postgresql import ordering
 from wilsonsql.errors import UsageError
 from wilsonsql.lifecycle.pages import Pages
 from wilsonsql.orm import sources
@@ -54,8 +55,7 @@ class Reader(Generic[C]):
 
     def ranked(self, within: Sequence[object], by: str | None, after: object) -> Page[C]:
         ranking, parents = self.ranking, self._parents(within, needed=False)
-        layout = Layout(ranking, registry.engine(dialects.POSTGRESQL).dialect)
-        sort, key = Pages(layout).by(by).sort, self._key(after, ranking.key_columns, "after")
+        sort, key = _sort(ranking, by), self._key(after, ranking.key_columns, "after")
         source: Source = sources.View(ranking)
         if key:
             source = sources.After(ranking, sort, key, self._parent_holes(within))
@@ -136,6 +136,17 @@ class Reader(Generic[C]):
     def _shown(self, sort: str = "score", *more: Shown) -> list[Shown]:
         counts = self.ranking.counts_shown if self.counts else []
         return [Shown("score", sort, float), *more, *(Shown(name, name, None) for name in counts)]
+
+
+def sort_keys(ranking: Ranking, model: Model[C], by: str | None) -> dict[str, ordering.Pieces]:
+    """Over the table's own columns, for `order_by` and `score`."""
+    ranking = model.match(ranking)
+    return ordering.order(ranking.sorts[_sort(ranking, by)])
+
+
+def _sort(ranking: Ranking, by: str | None) -> str:
+    """The view's column for the score of that name."""
+    return Pages(Layout(ranking, registry.engine(dialects.POSTGRESQL).dialect)).by(by).sort
 
 
 def _count(value: Any, argument: str) -> int:

@@ -29,6 +29,6 @@ def order(ranking: Ranking) -> dict[str, Pieces]:
         raise UsageError(
             f"The score of {ranking.name} comes from a tally or a function of its own, not from "
             "the table's row alone.",
-            "Map its view as a read-only model, and order that by score, tiebreak and key.",
+            "Use ranked, from the same module, which reads the ranking's view.",
         )
     return {name: layout.values[name].split("\0") for name in ranking.order}
