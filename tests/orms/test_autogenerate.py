@@ -25,7 +25,7 @@ VOTED = Ranking(
 
 def models(*rankings, title=20, count=sa.Integer):
     metadata = sa.MetaData()
-    counts = (sa.Column(name, count) for name in ("board", "likes", "dislikes"))
+    counts = (sa.Column(name, count) for name in ("board", "likes", "dislikes", "parent"))
     key = sa.Column("id", sa.Integer, primary_key=True)
     sa.Table("posts", metadata, key, *counts, sa.Column("title", sa.String(title)))
     keys = (sa.Column(name, sa.Integer, primary_key=True) for name in ("post", "voter"))

@@ -16,7 +16,7 @@ from test_autogenerate import EXAMPLE, LIKED, VOTED, models
 import wilsonsql
 import wilsonsql.alembic
 from wilsonsql.alembic import sessions
-from wilsonsql.sqlalchemy import ranked
+from wilsonsql.sqlalchemy import feed, ranked, thread
 
 ENVIRONMENT = """
 from alembic import context
@@ -113,13 +113,18 @@ def test_rankings_are_made_changed_and_dropped(database, driver, config):
         with pytest.raises(wilsonsql.DatabaseError, match=r"--up cannot be .*(?i:nosuch)"):
             revise(LIKED.updated({"up": "nosuch(likes)"}))
         assert connection.scalar(sa.text("SELECT 1")) == 1
-        connection.execute(sa.text("INSERT INTO posts VALUES (1, 1, 2, 0, ''), (2, 1, 89, 11, '')"))
+        connection.execute(
+            sa.text("INSERT INTO posts VALUES (1, 1, 2, 0, NULL, ''), (2, 1, 89, 11, 1, '')")
+        )
         connection.commit()
-        posts = revise(LIKED, VOTED)
+        posts = revise(
+            LIKED, paged := VOTED.updated({"within": "board", "reply_to": "parent", "feed": True})
+        )
         alembic("check")
         connection.execute(sa.text("INSERT INTO votes VALUES (1, 1, 1), (2, 1, 0)"))
         assert connection.scalars(ranked(LIKED, posts, 1)).all() == [2, 1]
-        assert connection.scalars(ranked(VOTED, posts)).all() == [1, 2]
+        assert connection.scalars(thread(paged, posts, 5, 1, root=1)).all() == [2]
+        assert connection.scalars(feed(paged, posts, 5, [1, 2], after=1)).all() == [2]
         connection.commit()
         revise(LIKED.updated({"z": 0.1}))
         assert connection.scalars(ranked(LIKED, posts, 1)).all() == [1, 2]

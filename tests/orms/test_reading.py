@@ -327,9 +327,11 @@ def test_sqlalchemy_takes_tables_aliases_and_parameters(site):
 @pytest.mark.on("postgresql", "sqlite", "mysql")
 def test_other_kinds_of_key(sql):
     """A UUID, and a number that is unique only within its parent."""
-    by_uuid = wilsonsql.Ranking("by_uuid", table="board_note", up="likes", down="0", within="book")
+    by_uuid = wilsonsql.Ranking(
+        "by_uuid", table="board_note", up="likes", down="0", within="book", feed=True
+    )
     by_line = by_uuid.updated({"name": "by_line", "key": "line"})
-    by_both = by_uuid.updated({"name": "by_both", "key": "book,line", "within": ()})
+    by_both = by_uuid.updated({"name": "by_both", "key": "book,line"})
     with board.django_on(sql), orm.Session(board.sqlalchemy_on(sql)) as session:
         with connection.schema_editor() as editor:
             editor.create_model(Note)
@@ -345,11 +347,16 @@ def test_other_kinds_of_key(sql):
             assert list(ranked(ranking, Note.objects, *within, after=after)) == wanted
             query = wilsonsql.sqlalchemy.ranked(ranking, board.NOTES, *within, after=after)
             assert session.scalars(query).all() == keys(wanted)
+            fed = wilsonsql.django.feed(
+                ranking, Note.objects, 9, within or ["a", "b"], after=after
+            )
+            assert list(fed) == wanted
             session.rollback()
 
 
-def test_the_top_of_a_score_that_decays(db, url, forum):
-    wilsonsql.create(db, trending := voted("trending", **DECAY, within="board"))
+@pytest.mark.parametrize("options", [DECAY, {"score": "gravity", "at": "posted_at"}])
+def test_the_top_of_a_score_that_moves(db, url, forum, options):
+    wilsonsql.create(db, trending := voted("trending", **options, within="board"))
     engine = sa.create_engine(url.replace(":", "+psycopg:", 1), poolclass=sa.NullPool)
     posts = sa.table("posts", sa.column("id", sa.Integer), sa.column("board", sa.Integer))
     trending = trending.updated({"key": "id"})

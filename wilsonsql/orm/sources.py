@@ -49,11 +49,11 @@ class Source(ABC):
     def on_postgresql(self, layout: Layout) -> str:
         return self.sql(layout)
 
-    def call(self, layout: Layout, word: str, *arguments: object, **named: object) -> str:
-        """One of the ranking's functions."""
+    def call(self, layout: Layout, word: str, *arguments: object) -> str:
+        """One of the ranking's functions. Its parameters' names depend on the view's columns."""
         name = Name(self.ranking.functions[word], self.ranking.view_name.schema)
-        given = (f"{key} => {value}" for key, value in named.items() if value is not None)
-        return f"{layout.relation(name)}({', '.join([*map(str, arguments), *given])})"
+        given = ("NULL" if each is None else str(each) for each in arguments)
+        return f"{layout.relation(name)}({', '.join(given)})"
 
 
 class View(Source):
@@ -121,8 +121,8 @@ class Thread(Source):
         return f"(\n{_queries(layout).thread_query(*arguments)}\n)"
 
     def on_postgresql(self, layout: Layout) -> str:
-        named = {"root": self.root, "after": self.after, "max_depth": self.max_depth}
-        return self.call(layout, "thread", self.n, *self.within, **named) + " WITH ORDINALITY"
+        arguments = self.n, *self.within, self.root, self.after, self.max_depth
+        return f"{self.call(layout, 'thread', *arguments)} WITH ORDINALITY"
 
 
 @dataclass(frozen=True)
@@ -138,8 +138,7 @@ class Feed(Source):
 
     def on_postgresql(self, layout: Layout) -> str:
         parents = f"ARRAY[{', '.join(self.parents)}]" if self.parents else "'{}'"
-        after = next(iter(self.after), None)
-        return self.call(layout, "feed", self.n, parents, per_parent=self.per_parent, after=after)
+        return self.call(layout, "feed", self.n, parents, self.per_parent, *self.after)
 
 
 def _queries(layout: Layout) -> Any:
