@@ -347,9 +347,7 @@ def test_other_kinds_of_key(sql):
             assert list(ranked(ranking, Note.objects, *within, after=after)) == wanted
             query = wilsonsql.sqlalchemy.ranked(ranking, board.NOTES, *within, after=after)
             assert session.scalars(query).all() == keys(wanted)
-            fed = wilsonsql.django.feed(
-                ranking, Note.objects, 9, within or ["a", "b"], after=after
-            )
+            fed = wilsonsql.django.feed(ranking, Note.objects, 9, within or ["a", "b"], after=after)
             assert list(fed) == wanted
             session.rollback()
 

@@ -2,6 +2,8 @@
 
 import uuid
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -56,16 +58,27 @@ def errors(db):
     return {rule for rule, query in RULES.items() if fetch(db, query)}
 
 
+def migration_up(db, command):
+    """It sends a file in one transaction. tests/migration runs the real one."""
+    assert command == "npx supabase migration up\n"
+    [file] = Path("supabase/migrations").iterdir()
+    with db.transaction():
+        db.execute(file.read_text())
+
+
 @pytest.fixture
-def project(db, server, offline, monkeypatch):
+def project(db, server, offline, tmp_path, monkeypatch):
     db.execute(ROLES.format(password=server.password, database=db.info.dbname))
     url = server.url(db.info.dbname, "project_owner")
-    monkeypatch.setenv("DATABASE_URL", url)
+    monkeypatch.chdir(tmp_path)
+    Path("supabase").mkdir()
+    Path("supabase/config.toml").touch()
     with psycopg.connect(url, autocommit=True, prepare_threshold=None) as connection:
         for kind in ("TABLES", "FUNCTIONS", "SEQUENCES"):
             connection.execute(DEFAULTS.format(kind))
         tables, *rest = blocks("docs/supabase.md")
         reader = Reader(connection, offline, server.bin)
+        reader.shell = partial(migration_up, connection)
         reader.follow([tables])
         connection.execute("""
             INSERT INTO posts (title, published) VALUES ('lucky', true), ('proven', true), ('draft', false);
@@ -116,9 +129,18 @@ def test_a_public_list_from_private_votes(project):
 
 def test_no_kind_of_ranking_draws_an_error_from_the_linter(project):
     project.execute("""
-        ALTER TABLE posts ADD likes int, ADD board int; ALTER TABLE votes ADD created_at timestamptz""")
+        ALTER TABLE posts ADD likes int, ADD board int DEFAULT 1, ADD reply bigint, ADD posted_at timestamptz; ALTER TABLE votes ADD created_at timestamptz""")
     for ranking in (
         best(table="posts", up="likes", down="0", column="ci"),
+        voted(
+            "paged",
+            within="board",
+            reply_to="reply",
+            feed=True,
+            also="difference",
+            show_totals=True,
+        ),
+        voted("front", score="gravity", at="posted_at", show_totals=True),
         voted("trending", **DECAY, within="board", show_totals=True),
     ):
         wilsonsql.create(project, ranking)
@@ -127,7 +149,13 @@ def test_no_kind_of_ranking_draws_an_error_from_the_linter(project):
     assert column(project, unbound) == []
     with request(project):  # the default privileges let it try
         assert project.execute("DELETE FROM best WHERE true").rowcount == 0
-        assert len(fetch(project, "SELECT * FROM trending_top(5, 1)")) == 0
+        for page in (
+            "trending_top(5, 1)",
+            "front_top(5)",
+            "paged_thread(5, 1)",
+            "paged_feed(5, '{1}')",
+        ):
+            assert len(fetch(project, f"SELECT * FROM {page}")) == 5
 
 
 def test_nor_does_a_tally_of_items_that_have_no_row_security(project):
