@@ -502,17 +502,6 @@ BEGIN
   END;
 END $$;
 
--- The n of a page, once it is known to be a number of rows.
-CREATE OR REPLACE FUNCTION wilsonsql._rows_wanted(n bigint)
-RETURNS bigint LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
-BEGIN
-  IF (n >= 0) IS NOT TRUE THEN
-    RAISE invalid_parameter_value
-      USING MESSAGE = 'n must be 0 or more', HINT = 'It is the number of rows to return.';
-  END IF;
-  RETURN n;
-END $$;
-
 -- ln(Gamma(a)) less Stirling's formula, (a - 1/2) ln(a) - a + ln(2 pi)/2.
 CREATE OR REPLACE FUNCTION wilsonsql._stirling_error(a double precision)
 RETURNS double precision
@@ -2603,7 +2592,6 @@ BEGIN
       ('_recency_needed',
         'wilsonsql: The least recency at which a row of some band can have a gravity score of '
         'bar or more.'),
-      ('_rows_wanted', 'wilsonsql: The n of a page, once it is known to be a number of rows.'),
       ('repair', 'wilsonsql procedure: Mends the triggers of a tally, and recounts it.'),
       ('status', 'wilsonsql: Each ranking, and what the catalog shows to be wrong with it.'),
       ('gravity',

@@ -12,7 +12,8 @@ from wilsonsql import reference
 SHAPES = {
     "a mixed thread": "CASE WHEN random() > 0.3 THEN nullif(floor(random() * {k}), 0) END",
     "all roots": "NULL::float8",
-    "a deep thread": "CASE WHEN {k} % 300 <> 1 THEN {k} - 1 - (random() < 0.3 AND {k} % 300 > 2)::int END",
+    "a deep thread": "CASE WHEN {k} % 300 <> 1"
+    " THEN {k} - 1 - (random() < 0.3 AND {k} % 300 > 2)::int END",
 }
 
 _PLACE = "-r.score, -r.tiebreak, -r.id"

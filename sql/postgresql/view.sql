@@ -67,9 +67,9 @@ BEGIN
   -- A function's columns cannot be changed in place.
   {{ retire.drop_readers(view, "prorettype <> v.reltype AND NOT proargnames @> ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = v.oid)") }}
 {% endif %}
-{% if "top" in functions %}
-  {{ functions.top | indent }};
-{% endif %}
+{% for role in functions if role not in by_name %}
+  {{ functions[role] | indent }};
+{% endfor %}
 {% if by_name %}
 
   -- Under this path a function finds the view, and the operators of its columns' types.

@@ -1,20 +1,15 @@
-{# NAME_top for counters. Its body is bound, so it follows whatever is renamed. #}
+{# NAME_top for counters. Planning the search takes longer than running it. #}
 {% import "postgresql/pages/macros.sql" as pages with context %}
-{% from "postgresql/pages/gravity.sql" import search %}
 {% set n = own("n") %}
-{% set rows %}
-SELECT * FROM (
-  {{ select | indent }}
-) AS r{% for parent in parents %} {{ "WHERE" if loop.first else "AND" }} r.{{ parent }} = {{ own("parent_" ~ loop.index) }}{% endfor %}
-{% endset %}
+-- This keeps the query's plan from one call to the next.
 CREATE OR REPLACE FUNCTION {{ name }}({{ n }} bigint{% for parent in parents %}, {{ own("parent_" ~ loop.index) }} {{ view }}.{{ parent }}%TYPE{% endfor %})
-RETURNS SETOF {{ view }} LANGUAGE sql STABLE ROWS 20 SET jit = off BEGIN ATOMIC
-  {{ search(rows, n, order[0] if order[0] != score, score, order[order.index(score) + 1:], gravity, own) | indent }}
-  -- Row security keeps a query from seeking in an index of expressions, so then all are scored.
-  SELECT {{ columns | commas("v.{0}") }} FROM (
-    SELECT * FROM {{ own("candidates") }} WHERE NOT row_security_active({{ table }}) UNION ALL
-    SELECT * FROM {{ own("ranked") }} WHERE row_security_active({{ table }})
-  ) AS v ORDER BY {{ pages.descending() }} LIMIT wilsonsql._rows_wanted({{ n }});
-END;
+RETURNS SETOF {{ view }} LANGUAGE plpgsql STABLE ROWS 20 SET search_path FROM CURRENT
+SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+  IF ({{ n }} >= 0) IS NOT TRUE THEN
+    RAISE invalid_parameter_value USING MESSAGE = 'n must be 0 or more';
+  END IF;
+  RETURN QUERY SELECT * FROM {{ query }}({{ n }}{% for parent in parents %}, {{ own("parent_" ~ loop.index) }}{% endfor %});
+END $$;
 {% set signature %}bigint{% for parent in parents %}, {{ view }}.{{ parent }}%TYPE{% endfor %}{% endset %}
 {{ pages.publish(signature) }}

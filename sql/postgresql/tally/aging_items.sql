@@ -11,20 +11,21 @@ LANGUAGE plpgsql STABLE ROWS 20 SECURITY DEFINER SET search_path FROM CURRENT
 {{ by_index }}
 SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-  wanted bigint := wilsonsql._rows_wanted(n);
   changed tid[];
   backlog_rows tally[];
 BEGIN
-  IF why_stale() IS NOT NULL THEN
+  IF (n >= 0) IS NOT TRUE THEN
+    RAISE invalid_parameter_value USING MESSAGE = 'n must be 0 or more';
+  ELSIF why_stale() IS NOT NULL THEN
     RETURN QUERY SELECT {{ shown | commas }} FROM counted_in({{ parent_names | commas }}) AS t
-    WHERE t.is_ranked{{ parent }} ORDER BY {{ order | commas("{0} DESC") }} LIMIT wanted;
+    WHERE t.is_ranked{{ parent }} ORDER BY {{ order | commas("{0} DESC") }} LIMIT n;
     RETURN;
   END IF;
   SELECT array_agg(place) FILTER (WHERE place IS NOT NULL), array_agg(ROW({{ columns | commas }})::tally)
   INTO changed, backlog_rows FROM pending;
   RETURN QUERY
-  {{ search(rows, "wanted", "pinned" if pinned, "score", ["tiebreak"] + keys, gravity, as_it_is) | indent }}
+  {{ search(rows, "n", "pinned" if pinned, "score", ["tiebreak"] + keys, gravity, as_it_is) | indent }}
   SELECT {{ shown_names | commas }} FROM candidates UNION ALL
   SELECT {{ shown | commas }} FROM unnest(backlog_rows) AS t WHERE t.is_ranked{{ parent }}
-  ORDER BY {{ order | commas("{0} DESC") }} LIMIT wanted;
+  ORDER BY {{ order | commas("{0} DESC") }} LIMIT n;
 END $$;

@@ -96,7 +96,7 @@ class Change:
             part
             for part in installed.parts
             if part not in layout.kept.values()
-            and part.checksum not in layout.ranking.functions
+            and part.checksum not in layout.functions
             and not (part.kind == "index" and part.name.name.startswith(rebuilt))
         ]
         dependants.require_unused(self.session, left_over, installed)

@@ -25,14 +25,13 @@ def problems(
 def _edited_readers(
     session: "PostgresSession", layout: PostgresLayout, found: PostgresRanking
 ) -> Iterator[Problem]:
-    if not (found.view and found.ranking and layout.ranking.functions) or found.view.state:
+    if not (found.view and found.ranking and layout.functions) or found.view.state:
         return
-    now = dataclasses.replace(
-        layout, ranking=found.ranking, aliases=[name for name, _ in found.columns]
-    )
-    for row in readers.installed(session, found.view.oid, layout.ranking.functions):
-        if row.suffix in layout.ranking.functions and readers.is_edited(now, row):
-            renamed = "it was changed, or its view was renamed" * (row.suffix in readers.BY_NAME)
+    aliases, kept = [name for name, _ in found.columns], {p.checksum: p for p in found.parts}
+    now = dataclasses.replace(layout, ranking=found.ranking, aliases=aliases, kept=kept)
+    for row in readers.installed(session, found.view.oid, layout.functions):
+        if row.suffix in layout.functions and readers.is_edited(now, row):
+            renamed = "it was changed, or its view was renamed" * (row.suffix != "top")
             fix = f"{found.ranking.command()} --replace"
             yield Problem(f"function {Name(row.name)}", "edited", fix, renamed)
 

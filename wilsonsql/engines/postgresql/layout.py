@@ -32,7 +32,7 @@ SEARCH_KEYS = {"\0band": "_band", "\0recency": "_recency"}
 @dataclass(frozen=True)
 class PostgresLayout(Layout):
     """A ranking's parts go by roles: function, column, tally, each that ends in index, and the
-    suffixes of `Ranking.functions`."""
+    suffixes of `functions`."""
 
     #: The view's schema, if a database has told it.
     schema: str | None = None
@@ -137,13 +137,23 @@ class PostgresLayout(Layout):
         identity = self.label, [name.name for name in self.ranking.tables.values()], self.generation
         return {role: digest(*identity, role, each) for role, each in definitions.items()}
 
+    @cached_property
+    def functions(self) -> dict[str, str]:
+        """`Ranking.functions`, after any that they call."""
+        ranking = self.ranking
+        if not ranking.method.ages or ranking.tallied:
+            return ranking.functions
+        name = f"{ranking.view_name.name}_top_query"
+        names.column_name(names.spell(name), "With _top_query added, the ranking's name")
+        return {"top_query": name, **ranking.functions}
+
     def name(self, role: str) -> Name:
         if role == "column":
             return Name(self.ranking.score_column or "")
         if role in self.kept:
             return self.kept[role].name
         if role in objects.MARKS:
-            return Name(self.ranking.functions[role], self.target.schema)
+            return Name(self.functions[role], self.target.schema)
         checksum = self.checksums[role]
         if role == "tally":
             return Name(objects.schema_name(self.label, checksum, self.target.schema or ""))

@@ -17,6 +17,7 @@ NAME = r"^wilsonsql_(.*)_([0-9a-f]{4})([0-9a-f]{8}(?:_[0-9a-f]{6})?)$"
 #: How the comment starts on each function that gives a page. Its suffix is its `checksum`.
 MARKS = {
     "top": "wilsonsql: The first n rows of a ranking, found by index. ",
+    "top_query": "wilsonsql: The query that a ranking's _top function runs. ",
     "thread": "wilsonsql: A page of a ranking's tree of replies, in reading order. ",
     "feed": "wilsonsql: The best n rows of a ranking in any of some parents. ",
 }

@@ -29,7 +29,7 @@ def part(layout: PostgresLayout, role: str) -> PostgresObject:
 
 
 def wanted(layout: PostgresLayout) -> list[PostgresObject]:
-    roles = [*layout.checksums, *layout.ranking.functions]
+    roles = [*layout.checksums, *layout.functions]
     return [*(part(layout, role) for role in roles), PostgresObject("view", layout.target)]
 
 
@@ -237,7 +237,7 @@ class Plan:
             comments=list(self._stamps()),
             columns=[text.literal(name) for name in layout.aliases or layout.columns],
             functions=readers.definitions(layout, self._generated),
-            by_name=[role for role in ranking.functions if role in readers.BY_NAME],
+            by_name=readers.by_name(layout),
             generated=self._generated,
             scorer="function" in layout.checksums
             and not ranking.tallied

@@ -66,7 +66,7 @@ def check(
                 "Rank the local partitions one by one, or use `wilsonsql query`.",
             )
     ours = [part.oid for part in installed.parts]
-    for name in ranking.functions.values():
+    for name in layout.functions.values():
         if any(oid not in ours for (oid,) in session.query("functions_named", name, view.schema)):
             raise refusals.name_taken(name, "a function")
     for option, (role, columns), (target, _) in ranking.references:

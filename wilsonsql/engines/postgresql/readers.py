@@ -9,15 +9,18 @@ from wilsonsql.engines.postgresql.layout import SEARCH_KEYS, PostgresLayout
 if TYPE_CHECKING:
     from wilsonsql.engines.postgresql.session import PostgresSession
 
-#: Those whose bodies are text, and so name the view and its columns as they were called.
-BY_NAME = ("thread", "feed")
+
+def by_name(layout: PostgresLayout) -> list[str]:
+    """Those in PL/pgSQL, which keeps its plans, but knows objects only by the names they had."""
+    bound = "top" if layout.ranking.tallied else "top_query"
+    return [role for role in layout.functions if role != bound]
 
 
 def definitions(layout: PostgresLayout, generated: str = "") -> dict[str, str]:
     """By role, the statements that make each. `generated` goes in its comment."""
     return {
         role: _definition(layout, role, text.literal(objects.MARKS[role] + generated))
-        for role in layout.ranking.functions
+        for role in layout.functions
     }
 
 
@@ -32,16 +35,19 @@ def _definition(layout: PostgresLayout, role: str, comment: str) -> str:
         return [layout.quote(actual[name]) for name in columns]
 
     select = ""
-    if role == "top":
+    if role == "top_query":
         keys = {own(key.lstrip("\0")): layout.values[key] for key in SEARCH_KEYS}
         select = layout.select(**keys)
     return text.render(
         f"pages/{role}",
         name=text.relation(layout.name(role)),
         comment=comment,
-        view=text.quote(layout.target.name) if role in BY_NAME else text.relation(layout.target),
+        view=text.quote(layout.target.name)
+        if role in by_name(layout)
+        else text.relation(layout.target),
         table=f"{text.lookup(layout.table_name())}::regclass",
         select=select,
+        query=role == "top" and text.quote(layout.name("top_query").name),
         own=own,
         columns=names(layout.columns),
         keys=names(ranking.key_columns),
@@ -66,15 +72,15 @@ def namer(layout: PostgresLayout, columns: Iterable[str]) -> Callable[[str], str
     return own
 
 
-def installed(session: "PostgresSession", view: int, by_name: Iterable[str]) -> list[Any]:
-    """The functions of the view with this oid. Those of some roles need not have their comments."""
+def installed(session: "PostgresSession", view: int, expected: Iterable[str]) -> list[Any]:
+    """Those of the view with this oid. One that is `expected` need not have its comment."""
     marks = objects.MARKS
-    return session.query("readers", view, list(marks), list(marks.values()), list(by_name))
+    return session.query("readers", view, list(marks), list(marks.values()), list(expected))
 
 
 def is_edited(layout: PostgresLayout, found: Any) -> bool:
     """The layout has the names that the view and its columns have now."""
-    if found.suffix not in BY_NAME:
+    if found.suffix not in by_name(layout):
         return (
             "wilsonsql_top(" if layout.ranking.tallied else "_recency_needed("
         ) not in found.body

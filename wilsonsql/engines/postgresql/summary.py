@@ -10,7 +10,7 @@ def of(layout: PostgresLayout) -> list[str]:
     ranking, table = layout.ranking, layout.ranking.table_name
     score = f"the {ranking.method.name} score"
     view = f"Makes the view {ranking.view_name}, which ranks {table} by {score}"
-    if readers := [*map(spell, ranking.functions.values())]:
+    if readers := [*map(spell, layout.functions.values())]:
         view += f"; the function{'s' * bool(readers[1:])} {' and '.join(readers)}"
     functions = "the functions that they need, in schema wilsonsql."
     if ranking.tallied:
