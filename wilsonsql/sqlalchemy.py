@@ -16,11 +16,10 @@ from wilsonsql.engines.postgresql import ordering
 from wilsonsql.errors import UsageError
 from wilsonsql.orm import sources
 from wilsonsql.orm.models import Model, filled, require_postgresql
-from wilsonsql.orm.pages import Page, Reader, sort_keys
+from wilsonsql.orm.pages import Page, Reader, as_count, sort_keys
 from wilsonsql.syntax import dialects
 from wilsonsql.syntax.names import Name
 
-_TYPES: dict[type | None, Any] = {float: sa.Double, int: sa.Integer, bool: sa.Boolean, None: None}
 _DECLARED = "wilsonsql.rankings"
 
 
@@ -126,6 +125,16 @@ class _Model(Model[Any]):
         attributes = {own: key for key, own in state.mapper.columns.items()}
         keys = [next(filter(None, map(attributes.get, c.base_columns)), None) for c in columns]
         return [key and getattr(instance, key) for key in keys]
+
+
+class _Count(sa.TypeDecorator[Any]):
+    impl, cache_ok = sa.Double, True
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
+        return as_count(value)
+
+
+_TYPES: dict[type | None, Any] = {float: sa.Double, int: sa.Integer, bool: sa.Boolean, None: _Count}
 
 
 def _join(model: Any, page: Page[Any]) -> sa.Select[Any]:

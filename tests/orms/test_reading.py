@@ -109,6 +109,7 @@ def test_pages_by_key_reach_every_row_once(site, read, ranking):
         )
         assert keys(read("ranked", ranking, *within, after=found[4].post)) == keys(wanted[5:])
         assert keys(read("top", ranking, 7, *within)) == keys(wanted[:7])
+    assert {type(row.up) for row in found} == {int}
     assert vars(read("ranked", ranking, limit=1)[0]).keys() == {"post", "pk", "score"}
 
 

@@ -1,8 +1,8 @@
 """The Supabase recipe, on a database that has Supabase's roles and default privileges."""
 
+import shlex
 import uuid
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -58,12 +58,15 @@ def errors(db):
     return {rule for rule, query in RULES.items() if fetch(db, query)}
 
 
-def migration_up(db, command):
-    """It sends a file in one transaction. tests/migration runs the real one."""
-    assert command == "npx supabase migration up\n"
-    [file] = Path("supabase/migrations").iterdir()
-    with db.transaction():
-        db.execute(file.read_text())
+class SupabaseReader(Reader):
+    def shell(self, command):
+        """Its command line sends a file in one transaction. tests/migration runs the real one."""
+        if command != "npx supabase migration up\n":
+            assert self.cli(*shlex.split(command)[1:]).status == 0
+            return
+        [file] = Path("supabase/migrations").iterdir()
+        with self.db.transaction():
+            self.db.execute(file.read_text())
 
 
 @pytest.fixture
@@ -77,8 +80,7 @@ def project(db, server, offline, tmp_path, monkeypatch):
         for kind in ("TABLES", "FUNCTIONS", "SEQUENCES"):
             connection.execute(DEFAULTS.format(kind))
         tables, *rest = blocks("docs/supabase.md")
-        reader = Reader(connection, offline, server.bin)
-        reader.shell = partial(migration_up, connection)
+        reader = SupabaseReader(connection, offline, server.bin)
         reader.follow([tables])
         connection.execute("""
             INSERT INTO posts (title, published) VALUES ('lucky', true), ('proven', true), ('draft', false);

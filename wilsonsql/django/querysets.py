@@ -14,9 +14,7 @@ from wilsonsql.engines.postgresql import ordering
 from wilsonsql.errors import UsageError
 from wilsonsql.migration.django_project import table_name
 from wilsonsql.orm.models import Model, filled, require_postgresql
-from wilsonsql.orm.pages import Page, Reader, sort_keys
-
-_FIELDS: dict[type | None, Any] = {int: models.IntegerField, bool: models.BooleanField}
+from wilsonsql.orm.pages import Page, Reader, as_count, sort_keys
 
 
 def ranked(
@@ -113,6 +111,19 @@ def _reader(ranking: Ranking, queryset: Any, counts: bool) -> Reader[Any]:
     return Reader(ranking, _Model.of(next(owners, queryset.model)), counts)
 
 
+class _Count(models.FloatField):  # type: ignore[misc]
+    def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        return as_count(value)
+
+
+_FIELDS = {
+    float: models.FloatField,
+    int: models.IntegerField,
+    bool: models.BooleanField,
+    None: _Count,
+}
+
+
 def _join(queryset: Any, page: Page[Any]) -> Any:
     keys = tuple(page.keys)
     link = Link(page.source, tuple(_value(*each) for each in page.values), keys)
@@ -121,9 +132,7 @@ def _join(queryset: Any, page: Page[Any]) -> Any:
         column = Joined(link, field.column, field)
         tests.append(IsNull(column, True) if value is None else Exact(column, _value(field, value)))
     shown = {
-        f"ranking_{each.label}": Joined(
-            link, each.column, _FIELDS.get(each.type, models.FloatField)()
-        )
+        f"ranking_{each.label}": Joined(link, each.column, _FIELDS[each.type]())
         for each in page.shown
     }
     order = (InOrder(Joined(link, name, models.Field()), page.descends) for name in page.order)

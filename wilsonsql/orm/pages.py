@@ -25,7 +25,7 @@ class Shown:
 
     label: str
     column: str
-    #: None for a count, whose type is the engine's.
+    #: None for a count, which is read by `as_count`.
     type: type | None
 
 
@@ -142,6 +142,13 @@ def sort_keys(ranking: Ranking, model: Model[C], by: str | None) -> dict[str, or
     """Over the table's own columns, for `order_by` and `score`."""
     ranking = model.match(ranking)
     return ordering.order(ranking.sorts[_sort(ranking, by)])
+
+
+def as_count(value: Any) -> int | float | None:
+    """Engines show counts in several types. Only weights and decay make one fractional."""
+    if value is None:
+        return None
+    return int(value) if value == int(value) else float(value)
 
 
 def _sort(ranking: Ranking, by: str | None) -> str:

@@ -1,5 +1,6 @@
 """`manage.py makeranking`."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
@@ -37,7 +38,7 @@ class Command(BaseCommand):  # type: ignore[misc]
         try:
             for ranking, folder in [(_ranking(path), _folder(path, app)) for path in paths]:
                 for file in _write(ranking, folder, connection, **how, report=self.stdout.write):
-                    self.stdout.write(str(file))
+                    self.stdout.write(os.path.relpath(file))
         except Error as error:
             raise CommandError(error) from error
 
@@ -76,7 +77,10 @@ def _write(ranking: Ranking, folder: str, connection: Any, **options: Any) -> An
             "Give the Ranking the model's db_table, such as forum_comment.",
         )
     if connection.vendor != "postgresql":
-        raise UsageError(f"The database has no {missing[0]} yet.", "Run `manage.py migrate` first.")
+        raise UsageError(
+            f"The database has no {missing[0]} yet.",
+            "Run `manage.py makemigrations` and `migrate` first.",
+        )
     for field, role in KEYS.items():
         for table, model in models.items():
             if role in ranking.tables and ranking.tables[role].may_be(table):
