@@ -116,7 +116,7 @@ class _Count(models.FloatField):  # type: ignore[misc]
         return as_count(value)
 
 
-_FIELDS = {
+_FIELDS: dict[type | None, Any] = {
     float: models.FloatField,
     int: models.IntegerField,
     bool: models.BooleanField,
