@@ -28,3 +28,15 @@ ORDER BY score DESC;
 INSERT INTO post_votes
 SELECT %s, CASE n %% 10 WHEN 0 THEN -1 ELSE 1 END, now() - %s * interval '1 day'
 FROM generate_series(1, %s) AS n;
+
+-- name: replies
+CREATE TABLE replies AS SELECT * FROM (VALUES
+  (1, NULL, 2, 0, 'First!'),
+  (2, NULL, 140, 9, 'Why not sort by the average?'),
+  (3, 2, 95, 2, 'Two lucky votes would beat a thousand'),
+  (4, 3, 30, 1, 'So count the sample size too'),
+  (5, 2, 3, 12, 'Averages are fine'),
+  (6, NULL, 60, 10, 'Does it use an index?'),
+  (7, 6, 44, 0, 'Yes, for every page'),
+  (8, NULL, 21, 6, 'What about ties?')
+) AS given (id, parent_id, up, down, body); ALTER TABLE replies ADD PRIMARY KEY (id);

@@ -5,6 +5,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import duckdb
@@ -43,6 +44,10 @@ def props(db, comments, forum, reader):
     ]
     db.execute("""
         ALTER TABLE votes RENAME TO post_votes; TRUNCATE post_votes;
+        ALTER TABLE comments ADD parent_id integer;
+        UPDATE comments SET parent_id = 1 WHERE id IN (6, 16, 21, 26);
+        CREATE TABLE taggings (post_id integer, tag text, PRIMARY KEY (post_id, tag));
+        INSERT INTO taggings SELECT id, 'tag ' || board FROM posts;
         ALTER TABLE posts ADD net_votes integer GENERATED ALWAYS AS (likes - dislikes) STORED;
         DO $$ BEGIN CREATE ROLE app_owner; EXCEPTION WHEN duplicate_object THEN END $$""")
     with db.cursor() as cursor:
@@ -93,11 +98,11 @@ def test_a_block_that_does_not_run_fails(reader, language, code):
 FOLLOWED = []
 
 
-def follows(heading):
-    """Gives a test the blocks of a recipe."""
-    recipe = blocks("docs/recipes.md", heading)
-    FOLLOWED.extend(("docs/recipes.md", block) for block in recipe)
-    return pytest.mark.parametrize("recipe", [recipe], ids=[heading])
+def follows(*headings):
+    """Gives a test the blocks of each of these recipes."""
+    recipes = [blocks("docs/recipes.md", heading) for heading in headings]
+    FOLLOWED.extend(("docs/recipes.md", block) for recipe in recipes for block in recipe)
+    return pytest.mark.parametrize("recipe", recipes, ids=headings)
 
 
 @follows("A forum")
@@ -167,6 +172,23 @@ def test_the_returns_monitor(db, reader, psql, recipe):
     db.execute("INSERT INTO sellers SELECT n, 500, n % 20 FROM generate_series(1, 5000) n; ANALYZE")
     assert column(db, query.code) == ["faulty", "doubtful"]
     assert reads_index(db, query.code.replace(";", " LIMIT 1"))
+
+
+@follows(
+    "A threaded forum",
+    "Top of the week",
+    "Ranked 123rd",
+    "One votes table",
+    "Leaving out",
+    "A text search",
+    "Paging a list",
+)
+def test_a_recipe_prints_what_it_shows(reader, psql, recipe):
+    assert recipe[-1].language == "text"
+    for before, block in pairwise([None, *recipe]):
+        reader.follow([block])
+        if block.language == "text":
+            assert psql(before.code).split()[:-2] == block.code.split()
 
 
 def examples(page):

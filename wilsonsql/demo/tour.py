@@ -37,6 +37,7 @@ def run(rows: int, *, keep: bool, report: Callable[[str], None]) -> None:
             _wrong_orders(db)
             _main_job(db, rows, report)
             _overtaking(db)
+            _thread(db)
         if keep:
             console.print(f"\nThe server stays up until Ctrl-C. Its URL:\n{running.url()}")
             with suppress(KeyboardInterrupt):
@@ -118,3 +119,19 @@ def _overtaking(db: Connection) -> None:
         order = [f"{row['id']} {row['score']:.3f}" for row in api.top(db, ranking.name)]
         rows.append([f"{post}: {votes} votes, {days_ago} days old", *order])
     _table(["cast, 90% up", "first", "second"], rows)
+
+
+def _thread(db: Connection) -> None:
+    _heading("6. The best six comments of a thread, each under the one that it replies to")
+    db.execute(sample.SQL["replies"])
+    ranking = Ranking(
+        "discussion", table="replies", up="up", down="down", reply_to="parent_id", columns="body"
+    )
+    console.print(f"$ {ranking.command()}")
+    api.create(db, ranking)
+    console.print("SELECT * FROM discussion_thread(6)")
+    rows = [
+        ["· " * row["depth"] + row["body"], row["up"], row["down"], row["score"], "…" * row["more"]]
+        for row in api.thread(db, ranking.name, 6)
+    ]
+    _table(["comment", "up", "down", "score", "more"], rows)
