@@ -63,10 +63,7 @@ BEGIN
 {% else %}
   {{ definition | indent }};
 {% endif %}
-{% if replace and "thread" in by_name %}
-  -- A function's columns cannot be changed in place.
-  {{ retire.drop_readers(view, "prorettype <> v.reltype AND NOT proargnames @> ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = v.oid)") }}
-{% endif %}
+{% set making %}
 {% for role in functions if role not in by_name %}
   {{ functions[role] | indent }};
 {% endfor %}
@@ -83,6 +80,20 @@ BEGIN
   {{ functions[role] | indent }};
 {% endfor %}
   PERFORM set_config('search_path', path, true);
+{% endif %}
+{% endset %}
+{% if replace and by_name %}
+  FOR attempt IN 1..2 LOOP
+    BEGIN
+      {{ making | trim | indent(4) }}
+      EXIT;
+    EXCEPTION WHEN invalid_function_definition THEN  -- Its columns or parameters change.
+      IF attempt = 2 THEN RAISE; END IF;
+      {{ retire.drop_readers(view) | indent(4) }}
+    END;
+  END LOOP;
+{% else %}
+{{ making -}}
 {% endif %}
 {% if replace %}
   {{ retire.drop_readers(view, "right(obj_description(p.oid, 'pg_proc'), 8) <> '" ~ generated ~ "'" if functions else "") }}

@@ -23,6 +23,12 @@ RANKINGS = {
     "decay": voted(at="cast_at", half_life="7d"),
 }
 MOST_LINES = {"counters": 200, "counters_within": 200, "tally": 600, "decay": 900}
+PAGES = {
+    "thread_and_feed": best(within="post_id", reply_to="parent_id", feed=True),
+    "gravity": best(score="gravity", at="created_at"),
+    "via": voted(table="authors", via="comments", via_key="author_id", via_table_key="id"),
+}
+MOST_LINES |= {"thread_and_feed": 400, "gravity": 350, "via": 800}
 
 
 @pytest.fixture
@@ -49,7 +55,17 @@ def scripts(engine, url, ranking, folder):
 
 @pytest.mark.parametrize("case", RANKINGS)
 def test_the_scripts_are_the_golden_ones(engine, url, case, tmp_path):
-    up, down = scripts(engine, url, RANKINGS[case], tmp_path)
+    assert_golden(engine, case, *scripts(engine, url, RANKINGS[case], tmp_path))
+
+
+@pytest.mark.on("postgresql")
+@pytest.mark.parametrize("case", PAGES)
+def test_the_scripts_for_pages_are_the_golden_ones(engine, case, tmp_path):
+    paths = wilsonsql.write_migration(PAGES[case], "sql", tmp_path)
+    assert_golden(engine, case, *(path.read_text(encoding="utf-8") for path in paths))
+
+
+def assert_golden(engine, case, up, down):
     for way, text in {"up": up, "down": down}.items():
         path = GOLDEN / engine / f"{case}.{way}.sql"
         if os.environ.get("WILSONSQL_UPDATE_GOLDEN") == "1":

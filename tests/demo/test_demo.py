@@ -97,4 +97,5 @@ def test_the_demo_runs_when_installed_elsewhere(tmp_path, origin):
     assert "B: 600 up, 400 down" in out
     assert "the textbook query" in out
     assert re.findall(r"days old +(\w+)", out) == ["stale", "stale", "newer"]
+    assert re.search(r"Why not sort.*\n +· Two lucky.*\n +· · So count", out)
     assert "Index Scan using wilsonsql_best_comments" in out

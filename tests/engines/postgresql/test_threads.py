@@ -211,7 +211,12 @@ def test_replace_adds_changes_and_removes_it_and_keeps_its_grants(db, role, psql
     db.execute(f"""REVOKE ALL ON FUNCTION best_thread FROM PUBLIC;
                    GRANT EXECUTE ON FUNCTION best_thread TO {name}""")
     grants = value(db, "SELECT proacl::text FROM pg_proc WHERE proname = 'best_thread'")
-    for options in [{"columns": "body"}, {"first": "sticky"}, {"score": "average"}]:
+    for options in [
+        {"columns": "body"},
+        {"columns": "body, id AS n"},
+        {"first": "sticky"},
+        {"score": "average"},
+    ]:
         declared = ranking(**THREAD, key="id", **options)
         psql(wilsonsql.create(None, declared, replace=True, dry_run=True).sql)
         assert value(db, "SELECT proacl::text FROM pg_proc WHERE proname = 'best_thread'") == grants

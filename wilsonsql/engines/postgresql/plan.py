@@ -5,7 +5,7 @@ what they replaced is dropped afterwards. Every step may be run again.
 """
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -70,6 +70,8 @@ class Plan:
     #: Whether a view without a stamp is the ranking's.
     adopts: bool = False
     table_size: str = ""
+    #: For a migration: the roles, of function and tally, whose parts need only new stamps.
+    unchanged: Collection[str] = ()
 
     @property
     def _is_offline(self) -> bool:
@@ -111,7 +113,8 @@ class Plan:
         if any("prior_up" in method.parameters for method in layout.ranking.methods):
             opening = text.render("open_library")
             steps.append(Step("Let every role use the library", (opening,), quiet=True))
-        if self.renews_function or "function" in layout.checksums.keys() - layout.kept:
+        new = layout.checksums.keys() - {*layout.kept, *self.unchanged}
+        if self.renews_function or "function" in new:
             steps += [self._function()] * (not layout.ranking.tallied)
         steps += [*(self._tally() if layout.ranking.tallied else self._indexes()), self._view()]
         if self._is_offline:
@@ -197,6 +200,8 @@ class Plan:
         )
 
     def _tally(self) -> Iterator[Step]:
+        if "tally" in self.unchanged:
+            return
         layout, tally = self.layout, part(self.layout, "tally")
         schema = layout.tally.schema(text.long_literal(self._stamp("tally")), replace=self.replace)
         if "tally" in layout.kept:
@@ -216,6 +221,8 @@ class Plan:
         yield from removal.retiring(self._left_over, self.layout.label)
         for role in self.layout.checksums:
             kept, stamp = self.layout.kept.get(role), text.long_literal(self._stamp(role))
+            if role in self.unchanged:
+                yield text.render("restamp", part=part(self.layout, role), stamp=stamp)
             if role == "function" and kept and not self.renews_function:
                 stamp = text.literal(f"{self._stamp(role)}\n{objects.text_hash(kept.sql)}")
             elif not (role.endswith("index") or (role == "column" and kept)):

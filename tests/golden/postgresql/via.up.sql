@@ -1,0 +1,744 @@
+-- Does the work of: wilsonsql create best --table authors --votes votes --item comment_id --up-when 'value > 0' --down-when 'value < 0' --key id --via comments --via-key author_id --via-table-key id
+-- wilsonsql {"format": 2, "ranking": "best", "generated": "ca7b637f", "migration": 1, "options": {"name": "best", "table": "authors", "votes": "votes", "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0", "key": ["id"], "via": "comments", "via_key": ["author_id"], "via_table_key": ["id"]}}
+--
+-- Makes the view best, which ranks authors by the wilson score; a tally in a private schema;
+-- triggers on authors and votes and comments; and the functions that they need, in schema
+-- wilsonsql.
+-- Rights: the SECURITY DEFINER functions run as the role that first makes the ranking, and write
+-- only to the tally. A role that takes backups needs pg_read_all_data, or else USAGE on the
+-- tally's schema and SELECT on all in it.
+-- Locks: SHARE ROW EXCLUSIVE on authors and votes and comments in turn, for a moment, to add any
+-- trigger that is missing. Reads and writes go on while the rows are counted.
+-- Run it so that it stops at the first error. After a failure, run it again.
+--   psql -v ON_ERROR_STOP=1 -f FILE    (each step by itself, outside a transaction)
+
+-- step: Check that the ranking can be made
+DO $do$
+BEGIN
+  IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "ca7b637f' IS NOT TRUE
+  THEN
+    RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
+  END IF;
+  IF EXISTS (SELECT FROM pg_attribute WHERE attgenerated = 'v' AND (attrelid, attname) IN (
+    ('authors'::regclass, 'id'), ('votes'::regclass, 'comment_id'), ('votes'::regclass, 'value'),
+      ('comments'::regclass, 'author_id'), ('comments'::regclass, 'id'))) THEN
+    RAISE 'A trigger cannot read a virtual generated column.' USING HINT = 'Give its expression.';
+  END IF;
+END $do$;
+
+-- step: Install the functions repair, status in schema wilsonsql
+DO $do$
+DECLARE
+  routine record;
+BEGIN
+  IF (SELECT count(*) FROM pg_proc WHERE pronamespace = to_regnamespace('wilsonsql')
+      AND proname IN ('repair', 'status')
+      AND substring(obj_description(oid, 'pg_proc'), 'Library (\d+)')::integer >= 2) >= 2
+  THEN
+    RETURN;  -- They are there already, and may belong to another role.
+  END IF;
+  PERFORM pg_advisory_xact_lock(hashtext('wilsonsql library'));
+  IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'wilsonsql') THEN
+    CREATE SCHEMA wilsonsql;
+    COMMENT ON SCHEMA wilsonsql IS 'wilsonsql: Functions that rank rows by their votes.';
+    GRANT USAGE ON SCHEMA wilsonsql TO PUBLIC;
+  END IF;
+
+  CREATE OR REPLACE PROCEDURE wilsonsql.repair(ranking text, only_if_stale boolean = false,
+    timeout text = '250ms', patience text = '60s') LANGUAGE plpgsql AS $$
+  DECLARE
+    -- Until a ranking has its view, it goes by the name of its private schema.
+    home pg_catalog.regnamespace := coalesce(to_regnamespace(substring(ranking, '^wilsonsql_\w+$')),
+      (SELECT tally_schema FROM wilsonsql.status(coalesce(to_regclass(repair.ranking), 0))));
+    deadline timestamp with time zone := clock_timestamp() + patience::interval;
+    target pg_catalog.regclass;
+    fix pg_catalog.text;
+  BEGIN
+    IF home IS NULL THEN
+      RAISE '% is no ranking with a tally.', ranking USING HINT = 'See wilsonsql.status().';
+    END IF;
+    LOOP  -- One table to a transaction, so that no lock is held while another is awaited.
+      COMMIT;
+      SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+      EXECUTE format('SELECT * FROM %s.next_fix()', home) INTO target, fix;
+      PERFORM set_config('lock_timeout', patience, true);  -- No query waits behind the next lock.
+      EXIT WHEN fix IS NULL;
+      BEGIN
+        EXECUTE format('LOCK ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', target);
+        PERFORM set_config('lock_timeout', timeout, true);
+        EXECUTE fix;
+      EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+        IF clock_timestamp() > deadline THEN RAISE; END IF;
+        PERFORM pg_sleep(0.5);
+      END;
+    END LOOP;
+    EXECUTE format('SELECT %1$s.recount() WHERE NOT $1 OR %1$s.why_stale() IS NOT NULL', home)
+      USING only_if_stale;
+  END $$;
+
+  CREATE OR REPLACE FUNCTION wilsonsql.status(view regclass = NULL)
+  RETURNS TABLE (ranking text, state text, problem text, tally_schema regnamespace)
+  LANGUAGE plpgsql STABLE SET jit = off AS $$
+  DECLARE
+    version integer;
+  BEGIN
+    FOR ranking, version, tally_schema, problem IN
+      SELECT ev_class::pg_catalog.regclass, substring(description, '"format": (\d{1,9})'),
+        min(relnamespace) FILTER (WHERE relname = 'wilsonsql_rows'),
+        CASE WHEN bool_or(obj_description(indexrelid) ^@ split_part(description, ' "generated"', 1))
+          THEN NULL ELSE 'It has no valid index.' END
+      FROM pg_description JOIN pg_rewrite AS r ON ev_class = objoid JOIN pg_depend ON objid = r.oid
+        JOIN pg_class AS c ON c.oid = refobjid LEFT JOIN pg_index ON indrelid = c.oid AND indisvalid
+      WHERE description ^@ 'wilsonsql {' AND ev_class = coalesce(view, ev_class)
+      GROUP BY ev_class, description ORDER BY ev_class
+    LOOP
+      state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'missing' END;
+      IF version <> 2 THEN
+        state := CASE WHEN version < 2 THEN 'out of date' ELSE 'newer' END;
+        problem := 'Another release made it.';
+      ELSIF NOT has_schema_privilege(tally_schema, 'USAGE') THEN
+        SELECT 'unchecked', 'This role may not use its schema.' INTO state, problem;
+      ELSIF tally_schema IS NOT NULL THEN
+        EXECUTE format('SELECT coalesce(%1$s.why_stale(), min($1)) FROM %1$s.next_fix()',
+          tally_schema) INTO problem USING 'Its triggers or access rules need a repair.'::text;
+        state := CASE WHEN problem IS NULL THEN 'sound' ELSE 'stale' END;
+      END IF;
+      RETURN NEXT;
+    END LOOP;
+  END $$;
+
+  -- Default privileges may withhold EXECUTE, which every writer needs to update an index.
+  FOR routine IN
+    SELECT oid::regprocedure AS name, description FROM pg_proc JOIN (VALUES
+      ('repair', 'wilsonsql procedure: Mends the triggers of a tally, and recounts it.'),
+      ('status', 'wilsonsql: Each ranking, and what the catalog shows to be wrong with it.')
+    ) AS ours (proname, description) USING (proname) WHERE pronamespace = 'wilsonsql'::regnamespace
+  LOOP
+    EXECUTE format('GRANT EXECUTE ON ROUTINE %1$s TO PUBLIC; COMMENT ON ROUTINE %1$s IS %2$L',
+      routine.name, routine.description || ' Library 2.');
+  END LOOP;
+END $do$;
+
+-- step: Create the tally, in a private schema
+DO $do$
+DECLARE
+  home text := 'wilsonsql_best_'
+    || left(encode(sha256(convert_to(current_schema() || '5d6f9930', 'UTF8')), 'hex'), 12);
+  is_new boolean := to_regclass(home || '.counted') IS NULL;
+  -- Objects are made in that schema, and keys are compared by their types' own operators.
+  path text := concat_ws(', ', home, nullif(current_setting('search_path'), ''), (
+    SELECT string_agg(DISTINCT t.typnamespace::regnamespace::text, ', ') FROM pg_attribute
+      JOIN pg_type AS d ON d.oid = atttypid JOIN pg_type AS t ON t.oid IN (d.oid, d.typbasetype)
+    WHERE attrelid IN ('authors'::regclass, 'votes'::regclass, 'comments'::regclass)
+      AND t.oid >= 16384));
+BEGIN
+  SET LOCAL lock_timeout = '1s';
+  SET LOCAL client_min_messages = warning;
+  PERFORM set_config('search_path', path, true);
+  IF is_new THEN
+    -- If the ranked tables were once dropped, they took its views along and left the rest.
+    EXECUTE format('DROP SCHEMA IF EXISTS %1$I CASCADE; CREATE SCHEMA %1$I', home);
+    -- A write only appends here: votes to add, or an item's row that comes (+1) or goes (-1).
+    CREATE TABLE backlog WITH (vacuum_truncate = off) AS
+    SELECT *, 0 AS change, 0::bigint AS up, 0::bigint AS down
+    FROM (SELECT id FROM authors UNION ALL SELECT author_id FROM comments) AS items WITH NO DATA;
+    CREATE INDEX ON backlog (id);
+    ALTER TABLE backlog REPLICA IDENTITY FULL;
+    -- Votes go here first, as do the links that lead from what is voted on to an item.
+    CREATE TABLE link_backlog WITH (vacuum_truncate = off) AS
+    SELECT via.*, id, change, up, down
+    FROM (SELECT id AS via_1 FROM comments UNION ALL SELECT comment_id FROM votes) AS via,
+      backlog WITH NO DATA;
+    CREATE INDEX ON link_backlog (via_1);
+    -- Both, as of the last fold.
+    CREATE TABLE folded_links WITH (vacuum_truncate = off) AS SELECT via_1, id, change
+    FROM link_backlog WITH NO DATA;
+    CREATE INDEX ON folded_links (via_1, id);
+    CREATE TABLE folded_votes WITH (vacuum_truncate = off) AS SELECT via_1, up, down
+    FROM link_backlog WITH NO DATA;
+    CREATE INDEX ON folded_votes (via_1);
+    ALTER TABLE link_backlog REPLICA IDENTITY FULL;
+    ALTER TABLE folded_links REPLICA IDENTITY FULL;
+    ALTER TABLE folded_votes REPLICA IDENTITY FULL;
+    -- Each item that is ranked or has votes, as of the last fold.
+    CREATE TABLE tally WITH (vacuum_truncate = off) AS
+    SELECT id, true AS is_ranked, up, down, 0::float8 AS score, 0::float8 AS tiebreak
+    FROM backlog WITH NO DATA;
+    ALTER TABLE tally ADD PRIMARY KEY (id);
+    CREATE INDEX ON tally (score DESC, tiebreak DESC, id DESC) WHERE is_ranked;
+    -- While this has a row, the tally is not trusted.
+    CREATE TABLE missed_writes (reason text) WITH (vacuum_truncate = off);
+    ALTER TABLE missed_writes REPLICA IDENTITY FULL;
+    -- The transaction that last folded. A crash resets this, as it empties an unlogged table.
+    CREATE UNLOGGED SEQUENCE last_fold;
+  END IF;
+
+  -- Each of these bodies runs under this search path, whatever its caller's is.
+  PERFORM set_config('search_path', home || ', pg_temp', true);
+  -- The triggers on the application's tables. They only append, so no write waits for another.
+  CREATE OR REPLACE FUNCTION note_items() RETURNS trigger
+  LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+  BEGIN
+    BEGIN
+      PERFORM NEW.id WHERE true OR EXISTS (SELECT FROM item_row(0, NEW.id));
+    EXCEPTION WHEN syntax_error_or_access_rule_violation THEN  -- That shows a renamed column.
+      EXECUTE by_new_names(TG_RELID, TG_LEVEL, TG_OP, 'item', 'r.id',
+        'backlog (id, change)') USING NEW, OLD;
+      RETURN NULL;
+    END;
+    IF TG_LEVEL = 'ROW' THEN
+      INSERT INTO backlog (id, change) SELECT id, sum(change) FROM (
+        SELECT c.* FROM item_row(1, NEW.id) AS c UNION ALL
+        SELECT c.* FROM item_row(-1, OLD.id) AS c
+      ) AS c GROUP BY id, ROW(id)::text HAVING sum(change) <> 0;
+    ELSIF current_setting('session_replication_role') = 'replica' THEN NULL;  -- It is noted by row.
+    ELSIF TG_OP = 'UPDATE' THEN
+      INSERT INTO backlog (id, change) SELECT id, sum(change) FROM (
+        SELECT c.* FROM rows AS r, item_row(1, r.id) AS c UNION ALL
+        SELECT c.* FROM old_rows AS r, item_row(-1, r.id) AS c
+      ) AS c GROUP BY id, ROW(id)::text HAVING sum(change) <> 0;
+    ELSE
+      INSERT INTO backlog (id, change)
+      SELECT c.* FROM rows AS r, item_row(TG_ARGV[0]::integer, r.id) AS c;
+    END IF;
+    RETURN NULL;
+  END $$;
+
+  CREATE OR REPLACE FUNCTION note_votes() RETURNS trigger
+  LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+  BEGIN
+    BEGIN
+      PERFORM NEW.comment_id, NEW.value
+      WHERE true OR EXISTS (SELECT FROM vote_row(0, NEW.comment_id, NEW.value));
+    EXCEPTION WHEN syntax_error_or_access_rule_violation THEN  -- That shows a renamed column.
+      EXECUTE by_new_names(TG_RELID, TG_LEVEL, TG_OP, 'vote', 'r.comment_id, r.value',
+        'link_backlog (via_1, up, down)') USING NEW, OLD;
+      RETURN NULL;
+    END;
+    IF TG_LEVEL = 'ROW' THEN
+      INSERT INTO link_backlog (via_1, up, down) SELECT via_1, sum(up), sum(down) FROM (
+        SELECT c.* FROM vote_row(1, NEW.comment_id, NEW.value) AS c UNION ALL
+        SELECT c.* FROM vote_row(-1, OLD.comment_id, OLD.value) AS c
+      ) AS c GROUP BY via_1 HAVING sum(up) <> 0 OR sum(down) <> 0;
+    ELSIF current_setting('session_replication_role') = 'replica' THEN NULL;  -- It is noted by row.
+    ELSIF TG_OP = 'UPDATE' THEN
+      INSERT INTO link_backlog (via_1, up, down) SELECT via_1, sum(up), sum(down) FROM (
+        SELECT c.* FROM rows AS r, vote_row(1, r.comment_id, r.value) AS c UNION ALL
+        SELECT c.* FROM old_rows AS r, vote_row(-1, r.comment_id, r.value) AS c
+      ) AS c GROUP BY via_1 HAVING sum(up) <> 0 OR sum(down) <> 0;
+    ELSIF NOT EXISTS (TABLE rows OFFSET 1) THEN
+      INSERT INTO link_backlog (via_1, up, down)
+      SELECT c.* FROM rows AS r, vote_row(TG_ARGV[0]::integer, r.comment_id, r.value) AS c
+      WHERE c.up <> 0 OR c.down <> 0;
+    ELSE
+      INSERT INTO link_backlog (via_1, up, down)
+      SELECT c.via_1, sum(c.up), sum(c.down)
+      FROM rows AS r, vote_row(TG_ARGV[0]::integer, r.comment_id, r.value) AS c
+      GROUP BY c.via_1 HAVING sum(c.up) <> 0 OR sum(c.down) <> 0;
+    END IF;
+    RETURN NULL;
+  END $$;
+
+  CREATE OR REPLACE FUNCTION note_links() RETURNS trigger
+  LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+  BEGIN
+    BEGIN
+      PERFORM NEW.id, NEW.author_id
+      WHERE true OR EXISTS (SELECT FROM link_row(0, NEW.id, NEW.author_id));
+    EXCEPTION WHEN syntax_error_or_access_rule_violation THEN  -- That shows a renamed column.
+      EXECUTE by_new_names(TG_RELID, TG_LEVEL, TG_OP, 'link', 'r.id, r.author_id',
+        'link_backlog (via_1, id, change)') USING NEW, OLD;
+      RETURN NULL;
+    END;
+    IF TG_LEVEL = 'ROW' THEN
+      INSERT INTO link_backlog (via_1, id, change) SELECT via_1, id, sum(change) FROM (
+        SELECT c.* FROM link_row(1, NEW.id, NEW.author_id) AS c UNION ALL
+        SELECT c.* FROM link_row(-1, OLD.id, OLD.author_id) AS c
+      ) AS c GROUP BY via_1, id, ROW(via_1, id)::text HAVING sum(change) <> 0;
+    ELSIF current_setting('session_replication_role') = 'replica' THEN NULL;  -- It is noted by row.
+    ELSIF TG_OP = 'UPDATE' THEN
+      INSERT INTO link_backlog (via_1, id, change) SELECT via_1, id, sum(change) FROM (
+        SELECT c.* FROM rows AS r, link_row(1, r.id, r.author_id) AS c UNION ALL
+        SELECT c.* FROM old_rows AS r, link_row(-1, r.id, r.author_id) AS c
+      ) AS c GROUP BY via_1, id, ROW(via_1, id)::text HAVING sum(change) <> 0;
+    ELSE
+      INSERT INTO link_backlog (via_1, id, change)
+      SELECT c.* FROM rows AS r, link_row(TG_ARGV[0]::integer, r.id, r.author_id) AS c;
+    END IF;
+    RETURN NULL;
+  END $$;
+
+  CREATE OR REPLACE FUNCTION note_truncate() RETURNS trigger
+  LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+  BEGIN
+    INSERT INTO missed_writes
+    SELECT format('A %s was truncated.', CASE TG_ARGV[0] WHEN '' THEN 'partition' ELSE 'table' END);
+    RETURN NULL;
+  END $$;
+
+  CREATE OR REPLACE FUNCTION ignore_row() RETURNS trigger
+  LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$;
+
+  -- A trigger's statement, with the columns' present names taken from the view that follows them.
+  CREATE OR REPLACE FUNCTION by_new_names(source oid, level text, op text, word text, reads text,
+    target text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+  BEGIN
+    RETURN coalesce('INSERT INTO ' || target || (
+      SELECT string_agg(format(' SELECT c.* FROM (%s FROM %s AS r) AS r, %s_row(%s, %s) AS c',
+        substring(pg_get_viewdef(word || '_columns') FROM '^(.*)\sFROM\s'),
+        CASE WHEN level = 'ROW' THEN one_row WHEN (op, sign) = ('UPDATE', -1) THEN 'old_rows'
+          ELSE 'rows' END, word, sign, reads), ' UNION ALL')
+      FROM (VALUES (1, 'DELETE', '(SELECT ($1).*)'), (-1, 'INSERT', '(SELECT ($2).*)'))
+        AS sides (sign, absent, one_row)
+      WHERE op <> absent AND source IN (SELECT relid FROM wanted_triggers)
+        AND (level = 'ROW' OR current_setting('session_replication_role') <> 'replica')), '');
+  END $$;
+
+  -- Moves the backlog of so many items into the tally, and says how many there were.
+  CREATE OR REPLACE FUNCTION fold(size bigint) RETURNS bigint LANGUAGE plpgsql
+  SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+  SET enable_hashjoin = off SET enable_mergejoin = off AS $$
+  DECLARE
+    passed bigint;
+  BEGIN
+    WITH changes AS (TABLE link_changes LIMIT size), taken AS (
+      DELETE
+      FROM link_backlog
+      WHERE ctid = ANY (ARRAY(SELECT unnest(backlog_places) FROM changes)) RETURNING *
+    ), old_links AS (
+      DELETE
+      FROM folded_links
+      WHERE ctid = ANY (ARRAY(SELECT unnest(link_places) FROM changes)) RETURNING *
+    ), new_links AS (
+      INSERT INTO folded_links SELECT via_1, id, sum(change)
+      FROM (TABLE old_links UNION ALL SELECT via_1, id, change FROM taken) AS r
+      GROUP BY via_1, id HAVING sum(change) <> 0
+    ), old_votes AS (
+      DELETE
+      FROM folded_votes
+      WHERE ctid = ANY (ARRAY(SELECT unnest(vote_places) FROM changes)) RETURNING *
+    ), new_votes AS (
+      INSERT INTO folded_votes SELECT via_1, sum(up), sum(down)
+      FROM (TABLE old_votes UNION ALL SELECT via_1, up, down FROM taken) AS r
+      GROUP BY via_1 HAVING sum(up) <> 0 OR sum(down) <> 0
+    ), items AS (
+      INSERT INTO backlog (id, up, down)
+      SELECT c.id, sum(c.up), sum(c.down) FROM changes, unnest(changes.added) AS c
+      GROUP BY c.id HAVING sum(c.up) <> 0 OR sum(c.down) <> 0
+    )
+    SELECT count(*) INTO passed FROM changes;
+    WITH changes AS (SELECT * FROM pending_items(with_links => false) LIMIT size), folded AS (
+      DELETE FROM backlog WHERE ctid = ANY (ARRAY(SELECT unnest(backlog_places) FROM changes))
+    ), removed AS (
+      DELETE FROM tally WHERE ctid = ANY (ARRAY(SELECT place FROM changes)) RETURNING 1
+    ), stored AS (  -- Counting the old rows makes them go first.
+      INSERT INTO tally SELECT id, is_ranked, up, down, score, tiebreak FROM changes
+      WHERE (SELECT count(*) FROM removed) >= 0 AND (is_ranked OR up <> 0 OR down <> 0)
+    )
+    SELECT count(*) INTO size FROM changes;
+    RETURN greatest(size, passed);
+  END $$;
+
+  -- Makes the tally what one snapshot of the application's tables shows.
+  CREATE OR REPLACE FUNCTION recount() RETURNS void
+  LANGUAGE plpgsql SET search_path FROM CURRENT SET row_security = off SET jit = off AS $$
+  BEGIN
+    PERFORM pg_advisory_xact_lock('tally'::regclass::oid::integer, 0);
+    DELETE FROM tally;
+    WITH stored AS (INSERT INTO tally TABLE counted), folded AS (DELETE FROM backlog),
+    old_link_backlog AS (DELETE FROM link_backlog), old_folded_links AS (DELETE FROM folded_links),
+      old_folded_votes AS (DELETE FROM folded_votes), links AS (
+      INSERT INTO folded_links SELECT c.*
+      FROM link_columns AS r, link_row(1, r.id, r.author_id) AS c
+    ), votes AS (
+      INSERT INTO folded_votes SELECT c.via_1, sum(c.up), sum(c.down)
+      FROM vote_columns AS r, vote_row(1, r.comment_id, r.value) AS c
+      GROUP BY c.via_1 HAVING sum(c.up) <> 0 OR sum(c.down) <> 0
+    )
+    DELETE FROM missed_writes WHERE NOT EXISTS (SELECT FROM wanted_triggers WHERE NOT is_armed);
+    ANALYZE (SKIP_LOCKED) tally;
+    PERFORM fold(NULL), setval('last_fold', txid_current());  -- What came in meanwhile.
+  END $$;
+
+  -- Now and then a writer folds as it commits, unless that would make it wait or fail.
+  CREATE OR REPLACE FUNCTION fold_at_commit() RETURNS trigger
+  LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET lock_timeout = 1 AS $$
+  DECLARE
+    -- The more a transaction wrote, the more it folds: the size doubles until nothing is left.
+    next_size text := 'wilsonsql.fold_' || TG_RELID;
+    size bigint := coalesce(nullif(current_setting(next_size, true), ''), '256');
+    isolation text := current_setting('transaction_isolation');
+    last bigint;
+  BEGIN
+    IF size = 0 OR NOT pg_try_advisory_xact_lock('tally'::regclass::oid::integer, 0) THEN
+      RETURN NULL;
+    END IF;
+    last := pg_sequence_last_value('last_fold');
+    IF TG_TABLE_NAME = 'missed_writes' THEN
+      PERFORM recount() WHERE isolation = 'read committed' AND EXISTS (TABLE missed_writes);
+    -- To SERIALIZABLE a fold reads others' writes, so it is rare. No two folds may overlap.
+    ELSIF (isolation <> 'serializable' OR NEW.ctid::text LIKE '%,1)')
+      AND (isolation = 'read committed' OR last IS NULL OR last > txid_current() + 100000
+        OR last = txid_current() OR txid_visible_in_snapshot(last, txid_current_snapshot()))
+      AND (isolation = 'read committed' AND last IS NOT NULL OR why_stale() IS NULL)
+    THEN
+      PERFORM setval('last_fold', txid_current()),
+        set_config(next_size, (CASE fold(size) WHEN size THEN 2 * size ELSE 0 END)::text, true);
+    END IF;
+    RETURN NULL;
+  EXCEPTION WHEN OTHERS THEN
+    RAISE LOG 'wilsonsql left the backlog of % to a later writer: %', TG_TABLE_SCHEMA, SQLERRM;
+    PERFORM set_config(next_size, '0', true);
+    RETURN NULL;
+  END $$;
+
+  -- Why the tally cannot be trusted, or NULL. Every read asks, so the usual case is settled first.
+  CREATE OR REPLACE FUNCTION why_stale() RETURNS text
+  LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
+  BEGIN
+    PERFORM FROM pg_trigger WHERE tgrelid = ANY (source_tables())
+      AND tgfoid IN ('note_items'::regproc, 'note_votes'::regproc, 'note_links'::regproc,
+        'note_truncate'::regproc)
+      AND tgenabled::text = CASE tgtype & 1 WHEN 1 THEN 'R' ELSE 'A' END
+    HAVING count(*) = 15 AND NOT EXISTS (TABLE missed_writes) AND NOT EXISTS (
+      SELECT FROM pg_class WHERE oid = ANY (source_tables())
+        AND (relpersistence <> 'p' OR relhassubclass OR relispartition));
+    IF FOUND THEN RETURN NULL; END IF;
+    RETURN (
+      SELECT reason FROM missed_writes UNION ALL
+      SELECT format(CASE WHEN is_armed THEN '%s is unlogged, and may have been emptied.'
+        ELSE 'A trigger of %s was off or is missing, or a partition came or went.' END, relid)
+      FROM wanted_triggers WHERE NOT is_armed
+        OR CASE WHEN relpersistence = 'u' THEN pg_sequence_last_value('last_fold') IS NULL END
+      LIMIT 1);
+  END $$;
+
+  -- The statements that put one table right, if any is wrong. Each trigger names a view of all the
+  -- sources, so if DROP ... CASCADE takes a column that the tally needs, the triggers go with it.
+  CREATE OR REPLACE FUNCTION next_fix() RETURNS TABLE (target regclass, statements text)
+  LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+  BEGIN
+    RETURN QUERY SELECT relid, string_agg(fix, '; ')
+      || format('; INSERT INTO %I.missed_writes VALUES (''A repair has begun.'')', current_schema())
+    FROM (
+      SELECT relid, format('CREATE OR REPLACE TRIGGER %1$I AFTER %2$s ON %3$s %4$s '
+        'WHEN (''%5$I.counted''::regclass IS NOT NULL) EXECUTE FUNCTION %5$I.note_%6$s(%7$L); '
+        'ALTER TABLE %3$s ENABLE %8$s TRIGGER %1$I', name, event, relid, rest, current_schema(),
+        CASE event WHEN 'TRUNCATE' THEN 'truncate' ELSE word END, argument, mode)
+      FROM wanted_triggers WHERE NOT is_armed UNION ALL
+      SELECT tgrelid, format('DROP TRIGGER %I ON %s', tgname, tgrelid::regclass)
+      FROM pg_trigger WHERE starts_with(tgname, 'wilsonsql' || right(current_schema(), 13))
+        AND (tgrelid, tgname) NOT IN (SELECT relid, name FROM wanted_triggers) UNION ALL
+      SELECT tgrelid, format('ALTER TABLE %I.%s ENABLE %s TRIGGER %I', current_schema(),
+        tgrelid::regclass, CASE WHEN tgname ~ 'changes' THEN 'REPLICA' ELSE 'ALWAYS' END, tgname)
+      FROM pg_trigger WHERE tgfoid IN ('ignore_row'::regproc, 'fold_at_commit'::regproc)
+        AND tgenabled IN ('O', 'D') UNION ALL
+      SELECT 'tally'::regclass, format('REVOKE ALL ON SCHEMA %I FROM %s', nspname,
+        coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+      FROM pg_namespace, aclexplode(nspacl) WHERE nspname = current_schema() AND grantee <> nspowner
+        AND (grantee = 0 OR has_table_privilege(grantee, 'tally', 'INSERT, UPDATE')) UNION ALL
+      SELECT t.oid, format('ALTER TABLE %1$I.tally ENABLE ROW LEVEL SECURITY; '
+        'DROP POLICY IF EXISTS readers ON %1$I.tally; CREATE POLICY readers ON %1$I.tally FOR SELECT '
+        'USING (NOT row_security_active(%2$L::regclass) OR %1$I.is_visible(%3$s))',
+        current_schema(), items.oid, 'id')
+      FROM pg_class AS t JOIN pg_class AS items ON items.relrowsecurity OR t.relrowsecurity
+      WHERE t.oid = 'tally'::regclass AND items.oid = (source_tables())[1]
+        AND NOT (t.relrowsecurity AND EXISTS (SELECT FROM pg_policy WHERE polrelid = t.oid))
+    ) AS fixes (relid, fix) GROUP BY relid LIMIT 1;
+  END $$;
+
+  -- The items that have a backlog: their keys, and their rows as they are now.
+  CREATE OR REPLACE FUNCTION changed_keys() RETURNS TABLE (id tally.id%TYPE)
+  LANGUAGE plpgsql STABLE ROWS 16 SECURITY DEFINER SET search_path FROM CURRENT
+  SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+  SET enable_hashjoin = off SET enable_mergejoin = off AS $$
+  BEGIN
+    RETURN QUERY SELECT b.id FROM backlog AS b
+    UNION ALL SELECT c.id FROM link_changes AS l, unnest(l.added) AS c;
+  END $$;
+  CREATE OR REPLACE FUNCTION changed_items() RETURNS SETOF tally
+  LANGUAGE plpgsql STABLE ROWS 1 SECURITY DEFINER SET search_path FROM CURRENT
+  SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+  SET enable_hashjoin = off SET enable_mergejoin = off AS $$
+  BEGIN
+    IF EXISTS (SELECT FROM backlog UNION ALL SELECT FROM link_backlog) THEN
+      RETURN QUERY SELECT id, is_ranked, up, down, score, tiebreak FROM pending WHERE is_ranked;
+    END IF;
+  END $$;
+
+  CREATE OR REPLACE FUNCTION refuse(source regclass) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+  BEGIN
+    RAISE 'this ranking sums up %, which % cannot read in full', source, current_user
+      USING ERRCODE = 'insufficient_privilege', HINT = 'Create the ranking with --show-totals.';
+  END $$;
+
+  PERFORM set_config('search_path', path, true);
+  -- The columns that the ranking reads, and what a row adds as it comes (+1) or goes (-1).
+  CREATE OR REPLACE VIEW item_columns WITH (security_invoker) AS
+  SELECT id FROM authors AS r;
+  CREATE OR REPLACE FUNCTION item_row(sign integer, id item_columns.id%TYPE)
+  RETURNS TABLE (id backlog.id%TYPE, change integer)
+  LANGUAGE sql STABLE BEGIN ATOMIC
+    SELECT id, sign WHERE id IS NOT NULL;
+  END;
+  CREATE OR REPLACE VIEW vote_columns WITH (security_invoker) AS
+  SELECT comment_id, value FROM votes AS r;
+  CREATE OR REPLACE FUNCTION vote_row(sign integer, comment_id vote_columns.comment_id%TYPE,
+    value vote_columns.value%TYPE)
+  RETURNS TABLE (via_1 link_backlog.via_1%TYPE, up integer, down integer)
+  LANGUAGE sql STABLE BEGIN ATOMIC
+    SELECT comment_id, CASE WHEN value > 0 THEN sign ELSE 0 END,
+      CASE WHEN value < 0 THEN sign ELSE 0 END
+    WHERE comment_id IS NOT NULL;
+  END;
+  CREATE OR REPLACE VIEW link_columns WITH (security_invoker) AS
+  SELECT id, author_id FROM comments AS r;
+  CREATE OR REPLACE FUNCTION link_row(sign integer, id link_columns.id%TYPE,
+    author_id link_columns.author_id%TYPE)
+  RETURNS TABLE (via_1 link_backlog.via_1%TYPE, id link_backlog.id%TYPE, change integer)
+  LANGUAGE sql STABLE BEGIN ATOMIC
+    SELECT id, author_id, sign WHERE id IS NOT NULL AND author_id IS NOT NULL;
+  END;
+
+  -- Lower bound of the Wilson score interval.
+  CREATE OR REPLACE FUNCTION score_of(up bigint, down bigint, z float8 = 1.96)
+  RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+  RETURN CASE
+    WHEN up > 0 THEN CASE
+      WHEN down > 0 THEN 1 / (1 + down::float8 / up::float8)
+        / (1 + (abs(z) * abs(z) / 2
+          + abs(z) * SQRT(abs(z) * abs(z) / 4 + 1 / (1 / up::float8 + 1 / down::float8)))
+          / up::float8)
+      ELSE 1 / (1 + abs(z) * abs(z) / up::float8)
+    END
+    ELSE 0
+  END;
+
+  -- Each thing voted on that has a backlog, with what that adds to its items: its new votes for each
+  -- link that it had, and all its votes for each link that comes or goes.
+  CREATE OR REPLACE VIEW link_changes AS
+  SELECT b.backlog_places, ARRAY(
+      SELECT l.ctid FROM link_backlog JOIN folded_links AS l USING (via_1, id) WHERE via_1 = b.via_1
+    ) AS link_places,
+    ARRAY(SELECT ctid FROM folded_votes WHERE via_1 = b.via_1) AS vote_places, ARRAY(
+      SELECT ROW(b.via_1, l.id, 0, l.change * v.up, l.change * v.down)::link_backlog
+      FROM (
+        SELECT id, change, false AS is_new FROM folded_links WHERE b.is_voted AND via_1 = b.via_1
+        UNION ALL
+        SELECT id, change, true FROM link_backlog WHERE b.edited AND via_1 = b.via_1 AND change <> 0
+      ) AS l, LATERAL (
+        SELECT up, down FROM folded_votes WHERE l.is_new AND via_1 = b.via_1 UNION ALL
+        SELECT b.up, b.down WHERE b.is_voted
+      ) AS v
+    ) AS added
+  FROM (
+    SELECT via_1, array_agg(ctid) AS backlog_places, bool_or(change <> 0) AS edited,
+      bool_or(change IS NULL) AS is_voted,
+      sum(up)::bigint AS up, sum(down)::bigint AS down
+    FROM link_backlog GROUP BY via_1
+  ) AS b;
+
+  -- Each item that has a backlog, as its row of the tally will be once that is folded in.
+  CREATE OR REPLACE FUNCTION pending_items(with_links boolean)
+  RETURNS TABLE (backlog_places tid[], place tid, id tally.id%TYPE, is_ranked tally.is_ranked%TYPE,
+    up tally.up%TYPE, down tally.down%TYPE, score tally.score%TYPE, tiebreak tally.tiebreak%TYPE)
+  LANGUAGE sql STABLE BEGIN ATOMIC
+    SELECT *, score_of(up, down) AS score, (0 - down)::float8 AS tiebreak FROM (
+      SELECT b.backlog_places, t.place, coalesce(i.id, t.id, b.id) AS id,
+        CASE WHEN b.edited THEN i.id IS NOT NULL ELSE t.is_ranked IS TRUE END AS is_ranked,
+        coalesce(t.up, 0) + coalesce(b.up, 0) AS up,
+          coalesce(t.down, 0) + coalesce(b.down, 0) AS down
+      FROM (
+        SELECT id, array_agg(ctid) AS backlog_places, bool_or(change <> 0) AS edited,
+          sum(up)::bigint AS up, sum(down)::bigint AS down
+        FROM (
+          SELECT id, ctid, change, up, down FROM backlog
+          UNION ALL SELECT c.id, NULL, 0, c.up, c.down
+          FROM link_changes AS l, unnest(l.added) AS c WHERE with_links
+        ) AS b GROUP BY id
+      ) AS b
+      LEFT JOIN LATERAL (SELECT *, ctid AS place FROM tally WHERE id = b.id LIMIT 1) AS t ON true
+      -- Of the versions of the item's row that came and went, one is left, or none.
+      LEFT JOIN LATERAL (
+        SELECT id FROM (
+          SELECT id, change FROM backlog WHERE id = b.id
+          UNION ALL SELECT t.id, t.is_ranked::integer) AS versions
+        GROUP BY id, ROW(id)::text HAVING sum(change) > 0 LIMIT CASE WHEN b.edited THEN 1 ELSE 0 END
+      ) AS i ON true
+      OFFSET 0
+    ) AS items;
+  END;
+  CREATE OR REPLACE VIEW pending AS SELECT * FROM pending_items(with_links => true);
+
+  -- The same for every item, counted from the application's tables.
+  CREATE OR REPLACE VIEW counted AS
+  SELECT *, score_of(up, down) AS score, (0 - down)::float8 AS tiebreak FROM (
+    SELECT coalesce(i.id, v.id) AS id, i.change IS NOT NULL AS is_ranked, coalesce(v.up, 0) AS up,
+      coalesce(v.down, 0) AS down
+    FROM (SELECT r.id, c.change FROM item_columns AS r, item_row(1, r.id) AS c) AS i
+    FULL JOIN (
+      SELECT l.id, sum(c.up)::bigint AS up, sum(c.down)::bigint AS down
+      FROM vote_columns AS r, vote_row(1, r.comment_id, r.value) AS c,
+        (
+          SELECT r.id AS via_1, r.author_id AS id, c.change
+          FROM link_columns AS r, link_row(1, r.id, r.author_id) AS c
+        ) AS l
+      WHERE l.via_1 = r.comment_id AND (c.up <> 0 OR c.down <> 0) GROUP BY l.id
+    ) AS v ON v.id = i.id
+  ) AS items;
+
+  CREATE OR REPLACE FUNCTION source_tables() RETURNS oid[] LANGUAGE sql IMMUTABLE
+  RETURN ARRAY['authors'::regclass, 'votes'::regclass, 'comments'::regclass];
+  -- The triggers that should exist. A statement trigger misses a write to another table of a
+  -- partition tree, and one from a subscription, so there a row trigger does the work.
+  -- Disabling a trigger loses its mode, and the tree's size shows a partition that was dropped.
+  CREATE OR REPLACE VIEW wanted_triggers AS
+  WITH RECURSIVE tree (relid, word, is_root) AS (
+    SELECT *, true FROM unnest(source_tables(), ARRAY['items', 'votes', 'links']) UNION ALL
+    SELECT inhrelid, word, false FROM tree JOIN pg_inherits ON inhparent = relid
+  ), members AS (
+    SELECT tree.*, relkind, relpersistence, count(*) OVER (PARTITION BY word)::text AS size,
+      relkind = 'p' OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = relid OR inhrelid = relid)
+        AS by_row
+    FROM tree JOIN pg_class ON oid = relid)
+  SELECT relid::regclass, relpersistence, word, name, mode, event, rest, argument,
+    EXISTS (SELECT FROM pg_trigger WHERE (tgrelid, tgname) = (relid, name)
+      AND tgenabled::text = left(mode, 1) AND tgargs = argument::bytea || '\x00') AS is_armed
+  FROM members, LATERAL (VALUES
+    ('insert', NOT by_row, 'INSERT', 'REFERENCING NEW TABLE rows', '1'),
+    ('update', NOT by_row, 'UPDATE', 'REFERENCING NEW TABLE rows OLD TABLE old_rows', ''),
+    ('delete', NOT by_row, 'DELETE', 'REFERENCING OLD TABLE rows', '-1'),
+    ('row', relkind <> 'p', 'INSERT OR UPDATE OR DELETE', 'FOR EACH ROW', ''),
+    ('truncate', true, 'TRUNCATE', '', CASE WHEN is_root THEN size ELSE '' END)
+  ) AS t (suffix, is_wanted, event, rest, argument), LATERAL (
+    SELECT format('wilsonsql%s_%s_%s', right(current_schema(), 13), word, suffix)::name AS name,
+      CASE WHEN suffix = 'row' AND NOT by_row THEN 'REPLICA' ELSE 'ALWAYS' END AS mode) AS more
+  WHERE is_wanted;
+
+  CREATE OR REPLACE FUNCTION counted_items() RETURNS SETOF tally
+  LANGUAGE sql STABLE ROWS 1 SECURITY DEFINER SET row_security = off SET jit = off
+  BEGIN ATOMIC SELECT * FROM counted WHERE is_ranked; END;
+
+  -- These run with the reader's own rights, and fail unless it may read the sources.
+  CREATE OR REPLACE FUNCTION sees_everything() RETURNS boolean LANGUAGE sql STABLE
+  RETURN has_table_privilege('authors'::regclass, 'SELECT')
+    AND NOT row_security_active('authors'::regclass)
+    AND has_table_privilege('votes'::regclass, 'SELECT')
+    AND NOT row_security_active('votes'::regclass)
+    AND has_table_privilege('comments'::regclass, 'SELECT')
+    AND NOT row_security_active('comments'::regclass);
+  CREATE OR REPLACE FUNCTION is_visible(tally.id%TYPE) RETURNS boolean LANGUAGE sql STABLE
+  RETURN EXISTS (SELECT FROM item_columns AS r WHERE r.id = $1);
+  CREATE OR REPLACE FUNCTION parts_to_read() RETURNS text[] LANGUAGE sql STABLE SET jit = off
+  BEGIN ATOMIC
+    SELECT refuse('votes'::regclass) WHERE row_security_active('votes'::regclass);
+    SELECT refuse('comments'::regclass) WHERE row_security_active('comments'::regclass);
+    SELECT FROM item_columns, vote_columns, link_columns WHERE false;
+    SELECT CASE
+      WHEN why_stale() IS NOT NULL THEN '{other}'::text[]
+      WHEN NOT row_security_active('authors'::regclass) THEN '{tally,backlog}'
+      WHEN row_security_active('tally'::regclass) THEN '{tally,other}' ELSE '{other}'
+    END;
+  END;
+  CREATE OR REPLACE FUNCTION other_items() RETURNS SETOF tally
+  LANGUAGE sql STABLE ROWS 1 SET jit = off BEGIN ATOMIC
+    SELECT * FROM (
+      SELECT * FROM counted_items() WHERE why_stale() IS NOT NULL UNION ALL
+      SELECT * FROM changed_items() WHERE why_stale() IS NULL UNION ALL
+      SELECT * FROM tally WHERE why_stale() IS NULL AND NOT row_security_active('tally'::regclass)
+        AND id NOT IN (SELECT * FROM changed_keys())
+    ) AS t WHERE NOT row_security_active('authors'::regclass) OR is_visible(id);
+  END;
+
+  -- The tally, with the items that have a backlog brought up to date; or else a fresh count.
+  CREATE OR REPLACE VIEW wilsonsql_rows WITH (security_invoker) AS
+  SELECT t.id, t.up, t.down, t.score, t.tiebreak FROM (
+    SELECT *, 'tally' AS part FROM tally UNION ALL
+    SELECT *, 'backlog' FROM changed_items() UNION ALL
+    SELECT *, 'other' FROM other_items()
+  ) AS t
+  WHERE is_ranked AND (part <> 'tally' OR id NOT IN (SELECT * FROM changed_keys()))
+    AND part = ANY ((SELECT CASE WHEN sees_everything() AND why_stale() IS NULL
+      THEN '{tally,backlog}' ELSE parts_to_read() END)::text[]);
+
+  IF is_new THEN
+    CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON backlog INITIALLY DEFERRED FOR EACH ROW
+    WHEN (NEW.ctid::text ~ '[,02468]1\)') EXECUTE FUNCTION fold_at_commit();
+    CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON link_backlog INITIALLY DEFERRED FOR EACH ROW
+    WHEN (NEW.ctid::text ~ '[,02468]1\)') EXECUTE FUNCTION fold_at_commit();
+    CREATE CONSTRAINT TRIGGER fold AFTER INSERT ON missed_writes INITIALLY DEFERRED FOR EACH ROW
+    WHEN (NEW.reason = 'A table was truncated.') EXECUTE FUNCTION fold_at_commit();
+    -- A restore or a subscription may bring these tables' rows, but it brings the votes too.
+    EXECUTE (
+      SELECT string_agg(format('CREATE TRIGGER %1$s BEFORE %2$s ON %3$s FOR EACH ROW '
+        'WHEN (current_schema() IS DISTINCT FROM %4$L::text) EXECUTE FUNCTION ignore_row();',
+        name, event, own, home), '')
+      FROM unnest(ARRAY['backlog', 'tally', 'link_backlog', 'folded_links', 'folded_votes']) AS own,
+        (VALUES ('ignore_inserts', 'INSERT'),
+        ('ignore_changes', 'UPDATE OR DELETE')) AS t (name, event));
+    -- Default privileges must not open the schema.
+    EXECUTE (
+      SELECT coalesce(string_agg(format(
+        'REVOKE ALL ON SCHEMA %1$I FROM %2$s; REVOKE ALL ON ALL TABLES IN SCHEMA %1$I FROM %2$s;',
+        home, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')), ''), '')
+      FROM pg_default_acl, aclexplode(defaclacl) WHERE pg_get_userbyid(grantee) <> current_user);
+  END IF;
+  -- No other role may use the schema, so others reach these only through the ranking's view.
+  GRANT SELECT ON wilsonsql_rows, tally, item_columns, vote_columns, link_columns TO PUBLIC;
+  EXECUTE format('GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA %I TO PUBLIC', home);
+  REVOKE ALL ON FUNCTION note_items, note_votes, note_links, note_truncate, fold_at_commit
+  FROM PUBLIC;
+
+  -- The declaration, and checksums by which an edit can be told.
+  EXECUTE format('COMMENT ON SCHEMA %I IS %L', home, concat_ws(E'\n',
+    'wilsonsql {"format": 2, "ranking": "best", "checksum": "5d6f9930", "options": {"name": '
+    '"best", "table": "authors", "votes": "votes", "item": ["comment_id"], "up_when": "value '
+    '> 0", "down_when": "value < 0", "key": ["id"], "via": "comments", "via_key": '
+    '["author_id"], "via_table_key": ["id"]}}', (
+    SELECT jsonb_object_agg(name, left(encode(sha256(convert_to(concat(body, regexp_replace(bound,
+      '''[^'']*''|"[^"]*"|[[:alpha:]_]\w*|=\)? ANY|[^-+*/<>=0-9]', '', 'g')), 'UTF8')), 'hex'), 8))
+    FROM (
+      SELECT proname, concat(prosrc, prosecdef, proconfig IS NULL), pg_get_function_sqlbody(oid)
+      FROM pg_proc WHERE pronamespace = home::regnamespace UNION ALL
+      SELECT relname, '', pg_get_viewdef(oid)
+      FROM pg_class WHERE relnamespace = home::regnamespace
+    ) AS objects (name, body, bound))));
+END $do$;
+
+-- step: Put the triggers in place, then count the rows; reads and writes go on
+CALL wilsonsql.repair('wilsonsql_best_'
+    || left(encode(sha256(convert_to(current_schema() || '5d6f9930', 'UTF8')), 'hex'), 12),
+  only_if_stale => true, timeout => '250ms', patience => '60s');
+
+-- step: Create view best
+DO $do$
+DECLARE
+  is_new boolean := to_regclass('best') IS NULL;
+  home text := 'wilsonsql_best_'
+    || left(encode(sha256(convert_to(current_schema() || '5d6f9930', 'UTF8')), 'hex'), 12);
+BEGIN
+  PERFORM set_config('search_path',
+    concat_ws(', ', nullif(current_setting('search_path'), ''), home), true);
+  CREATE OR REPLACE VIEW best WITH (security_invoker) AS
+  SELECT id, up, down, score, tiebreak FROM wilsonsql_rows AS tally;
+
+  -- A role that may read every source may read a new view, which shows it nothing more.
+  EXECUTE (
+    SELECT coalesce(string_agg(DISTINCT format('GRANT SELECT ON %s TO %s;', 'best',
+      coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')), ''), '')
+    FROM pg_class AS t LEFT JOIN pg_attribute ON attrelid = t.oid AND NOT attisdropped,
+      aclexplode(coalesce(attacl, relacl, acldefault('r', relowner)))
+    WHERE is_new AND t.oid = 'authors'::regclass AND privilege_type = 'SELECT'
+      AND has_table_privilege(grantee, 'votes'::regclass, 'SELECT')
+      AND has_table_privilege(grantee, 'comments'::regclass, 'SELECT')
+      AND pg_get_userbyid(grantee) <> current_user);
+
+  -- The declaration, and the query as the server stores it, by which an edit can be told.
+  EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "ca7b637f", "options": {"name": '
+    '"best", "table": "authors", "votes": "votes", "item": ["comment_id"], "up_when": "value '
+    '> 0", "down_when": "value < 0", "key": ["id"], "via": "comments", "via_key": '
+    '["author_id"], "via_table_key": ["id"]}}',
+    pg_get_viewdef('best'::regclass)));
+END $do$;
