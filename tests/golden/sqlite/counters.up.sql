@@ -14,7 +14,7 @@ SAVEPOINT wilsonsql;
 SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
   || 'The name best is taken by something other than this ranking (see --replace).')
 FROM sqlite_master
-WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "b6d7ab9d"')
+WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "2b50983f"')
   -- What a ranking leaves behind when its tables are dropped is not in the way.
   AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
     SELECT 1 FROM sqlite_master
@@ -53,7 +53,7 @@ CREATE INDEX wilsonsql_best_378288_order ON `comments` (
 
 -- Create view best
 CREATE VIEW `best` AS
-/* wilsonsql {"format": 2, "ranking": "best", "generated": "b6d7ab9d", "tag": "909278",
+/* wilsonsql {"format": 2, "ranking": "best", "generated": "2b50983f", "tag": "909278",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"]}, "stored": {"order": "805753",
     "view": "5d9624"}} */
@@ -88,7 +88,8 @@ SELECT
       THEN MIN(CAST(`negative` AS REAL), 1e100)
     ELSE 0.0
   END AS `tiebreak`
-FROM `comments`;
+FROM `comments`
+/* drizzle-kit stops at a view unless its last line has the words AS SELECT. */;
 
 -- Try the view, as SQLite does not look at its query until it is read
 SELECT * FROM `best` LIMIT 0;

@@ -14,7 +14,7 @@ SAVEPOINT wilsonsql;
 SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
   || 'The name best is taken by something other than this ranking (see --replace).')
 FROM sqlite_master
-WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "a39e83a9"')
+WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "f0c2d344"')
   -- What a ranking leaves behind when its tables are dropped is not in the way.
   AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
     SELECT 1 FROM sqlite_master
@@ -56,7 +56,7 @@ CREATE INDEX wilsonsql_best_378288_order ON `comments` (
 
 -- Create view best
 CREATE VIEW `best` AS
-/* wilsonsql {"format": 2, "ranking": "best", "generated": "a39e83a9", "tag": "953bed",
+/* wilsonsql {"format": 2, "ranking": "best", "generated": "f0c2d344", "tag": "953bed",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"], "within": ["post_id"],
     "where": "deleted = 0", "first": "rank_hint = 3"}, "stored": {"order": "9ad879",
@@ -95,7 +95,8 @@ SELECT
   END AS `tiebreak`,
   CASE WHEN `rank_hint` = 3 THEN TRUE ELSE FALSE END AS `pinned`
 FROM `comments`
-WHERE `deleted` = 0;
+WHERE `deleted` = 0
+/* drizzle-kit stops at a view unless its last line has the words AS SELECT. */;
 
 -- Try the view, as SQLite does not look at its query until it is read
 SELECT * FROM `best` LIMIT 0;

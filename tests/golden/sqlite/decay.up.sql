@@ -13,7 +13,7 @@ SAVEPOINT wilsonsql;
 SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
   || 'The name best is taken by something other than this ranking (see --replace).')
 FROM sqlite_master
-WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "5421c481"')
+WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "e63e87fd"')
   -- What a ranking leaves behind when its tables are dropped is not in the way.
   AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
     SELECT 1 FROM sqlite_master
@@ -25,7 +25,7 @@ DROP VIEW IF EXISTS `best`;
 
 -- Create view best
 CREATE VIEW `best` AS
-/* wilsonsql {"format": 2, "ranking": "best", "generated": "5421c481",
+/* wilsonsql {"format": 2, "ranking": "best", "generated": "e63e87fd",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "at": "cast_at", "key": ["id"], "half_life": "7d"},
@@ -99,7 +99,8 @@ SELECT
     ELSE 0.0
   END AS `score`,
   0 - `down` AS `tiebreak`
-FROM wilsonsql_counts;
+FROM wilsonsql_counts
+/* drizzle-kit stops at a view unless its last line has the words AS SELECT. */;
 
 -- Try the view, as SQLite does not look at its query until it is read
 SELECT * FROM `best` LIMIT 0;

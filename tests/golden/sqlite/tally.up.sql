@@ -14,7 +14,7 @@ SAVEPOINT wilsonsql;
 SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
   || 'The name best is taken by something other than this ranking (see --replace).')
 FROM sqlite_master
-WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "5535e988"')
+WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "5e783fa1"')
   -- What a ranking leaves behind when its tables are dropped is not in the way.
   AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
     SELECT 1 FROM sqlite_master
@@ -238,7 +238,7 @@ ON CONFLICT (`id`) DO UPDATE SET
 
 -- Create view best
 CREATE VIEW `best` AS
-/* wilsonsql {"format": 2, "ranking": "best", "generated": "5535e988", "tag": "cd2138",
+/* wilsonsql {"format": 2, "ranking": "best", "generated": "5e783fa1", "tag": "cd2138",
     "keys": "995d9c", "options": {"name": "best", "table": "comments",
     "votes": "votes", "item": ["comment_id"], "up_when": "value > 0",
     "down_when": "value < 0", "key": ["id"]}, "stored": {"tally": "7a4301",
@@ -254,7 +254,8 @@ SELECT
   t.`tiebreak` AS `tiebreak`
 FROM wilsonsql_best_378288_tally AS t
 CROSS JOIN `comments` AS i ON i.`id` = t.`id`
-WHERE t.`is_ranked` = 1;
+WHERE t.`is_ranked` = 1
+/* drizzle-kit stops at a view unless its last line has the words AS SELECT. */;
 
 -- Try the view, as SQLite does not look at its query until it is read
 SELECT * FROM `best` LIMIT 0;
