@@ -183,13 +183,13 @@ def test_cycles_strays_and_bad_cursors(sql, offline):
     assert tree(sql, 9, within=[1], root=99) == tree(sql, 9, within=[2], root=1) == []
     assert tree(sql, 9, within=[1], root=1, after=2) == []
     for arguments in {"after": 2}, {"after": 99}, {"root": 1, "after": 8}:
-        with pytest.raises(wilsonsql.Error, match="(?i)after"):
+        with pytest.raises(wilsonsql.Error, match=r"(?i)after"):
             tree(sql, 9, within=[1], **arguments)
     with pytest.raises(wilsonsql.Error, match="one"):
         tree(sql, 9, within=[1], root="one")
     assert feed(sql, 9, parents=[]) == feed(sql, 9, parents=[None]) == []
     assert feed(sql, 9, parents=[2, "2", None, 1], per_parent=1) == [8, 7]
-    with pytest.raises(wilsonsql.Error, match="(?i)after"):
+    with pytest.raises(wilsonsql.Error, match=r"(?i)after"):
         feed(sql, 9, parents=[1], after=99)
     shown = offline("top", "best", "--db", sql.url, "--thread", "--within", "1", "--format", "json")
     assert [(row["id"], row["depth"]) for row in json.loads(shown.out)] == [(1, 0), (2, 1)]

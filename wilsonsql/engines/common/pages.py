@@ -191,7 +191,7 @@ class PortablePages(Pages):
 
     def feed_queries(self) -> dict[str, str]:
         key, queries = self.layout.ranking.key_columns, {}
-        listed = self.elements[1] if self.elements else "two parents (add a UNION for more)"
+        listed = self.elements[1] if self.elements else "two parents (repeat a part for more)"
         for what, cap in ("A feed", []), ("A capped feed", ["the cap"]):
             n, *values = self._numbered(3 + len(cap) + len(key))
             per_parent, (*after, first, second) = values[0] if cap else None, values[len(cap) :]
