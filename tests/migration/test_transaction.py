@@ -19,6 +19,7 @@ RANKINGS = {
     "column": best(key="id", column="ci"),
     "votes": voted(key="id"),
     "decay": voted(key="id", **DECAY),
+    "more": best(key="id", also="controversy", within="post_id", feed=True),
 }
 either_kind = pytest.mark.parametrize("kind", ["counters", "votes"])
 

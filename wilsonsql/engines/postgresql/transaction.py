@@ -30,7 +30,10 @@ def wrap(script: Script, previous: Stamp | None, built: Collection[str], may_blo
     ranking = layout.ranking if layout else earlier
     assert ranking
     steps, tables = [*map(_inside, script.steps)], dict.fromkeys(ranking.tables.values())
-    most_rows = 0 if may_block or not built else MOST_ROWS // len(built)
+    shares = len(ranking.sorts) + bool(ranking.reply_to) if "tally" in built else len(built)
+    most_rows, most_megabytes = (
+        0 if may_block or not shares else most // shares for most in (MOST_ROWS, MOST_MEGABYTES)
+    )
     exclusive = bool(built and (earlier or "column" in built))
     command = ranking.command() + " --replace" * bool(earlier)
     frame = text.render(
@@ -40,7 +43,7 @@ def wrap(script: Script, previous: Stamp | None, built: Collection[str], may_blo
         sources=[text.lookup(table) for table in tables],
         command=(most_rows or "tally" in built) and _long_string(command),
         most_rows=most_rows,
-        most_megabytes=MOST_MEGABYTES,
+        most_megabytes=most_megabytes,
         rewrites="column" in built,
         counts="tally" in built,
         had_tally=earlier and earlier.tallied,
@@ -54,7 +57,7 @@ def wrap(script: Script, previous: Stamp | None, built: Collection[str], may_blo
     locking = " ".join([*dict.fromkeys(locks), "They are held until the transaction ends."])
     summary, caution = list(script.summary), ""
     if most_rows:
-        limit = f"If there are more than {most_rows:,} rows or {MOST_MEGABYTES} MB in {names}"
+        limit = f"If there are more than {most_rows:,} rows or {most_megabytes} MB in {names}"
         summary.append(f"{limit}, it stops before it holds anyone up, and names what to run first.")
         caution = f"{limit}, the migration stops.\nOn such a database, first run: {command}"
     elif built:
