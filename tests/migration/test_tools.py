@@ -1,13 +1,20 @@
 """Each migration tool, for real: up, a vote, its own diff or dump, a later migration, and down."""
 
+import json
+import os
+import random
+import subprocess
+
 import cases
 import manual
+import migration_tools
 import pytest
 import servers
 from cases import assert_sound, best, voted
 from tool_projects import PROJECTS, TABLES, Wrangler
 
 import wilsonsql
+from wilsonsql.migration import languages
 from wilsonsql.migration.tools import TOOLS
 
 pytestmark = pytest.mark.needs_all
@@ -126,3 +133,31 @@ def test_cloudflare_d1(fresh, tmp_path):
     project.up()
     tops = "; ".join(f"SELECT id FROM {v} ORDER BY score DESC LIMIT 1" for v in ("best", "voted"))
     assert project.query(tops) == [[{"id": 1}], [{"id": 2}]]
+
+
+@pytest.mark.parametrize(
+    ("runtime", "command", "quote", "statement"),
+    [
+        ("ruby", ["ruby", "-rjson"], languages.ruby, "    puts JSON.generate {}"),
+        ("node", ["node"], languages.javascript, "console.log(JSON.stringify({}));"),
+    ],
+)
+def test_any_text_stays_text_in_ruby_and_javascript(runtime, command, quote, statement):
+    pieces = [
+        *"\\'\"`$#{}\n\r\t \x0b\x1a\u2028é",
+        "SQL",
+        "\nSQL\n",
+        "\n  \n",
+        "\n__END__\n",
+        "\r\n",
+    ]
+    draw = random.Random(1)
+    texts = [f"a{''.join(draw.choices(pieces, k=draw.randrange(7)))}z" for _ in range(2000)]
+    try:
+        environment = migration_tools.environment(runtime) | {"LANG": "C.UTF-8"}
+    except servers.Missing as reason:
+        pytest.skip(str(reason))
+    environment["PATH"] += os.pathsep + os.environ["PATH"]
+    program = "\n".join(statement.format(quote(text)) for text in texts)
+    printed = subprocess.check_output(command, input=program.encode(), env=environment)
+    assert [json.loads(line).removesuffix("\n") for line in printed.splitlines()] == texts

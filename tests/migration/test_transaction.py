@@ -179,11 +179,22 @@ def test_replace_holds_only_what_changes(db, dump, psql, write, monkeypatch, kin
     changed = ranking.updated({"columns": ["id + 1 AS next"]})
     up, down = write(changed, replace=True, transaction=in_transaction)
     for script in (up, down):
-        assert not re.search("Build index|Add column|Install the|count the rows", script)
+        assert not re.search(
+            "Build index|Add column|Install the|Create the tally|count the rows|Create function",
+            script,
+        )
     psql(up)
     assert (value(db, "SELECT min(next) FROM best"), faults(db)) == (2, [])
+    assert states(db) == ["sound"]
     psql(down)
     assert (dump(), faults(db)) == (before, [])
+
+
+def test_replace_renews_a_tallys_functions_without_counting_again(db, write, run, monkeypatch):
+    run(write(voted(key="id"))[0])
+    monkeypatch.setattr(transaction, "MOST_ROWS", 2)
+    run(write(voted(key="id", show_totals=True), replace=True)[0])
+    assert (wilsonsql.status(db).rankings[0].ranking.show_totals, states(db)) == (True, ["sound"])
 
 
 def test_replace_leaves_nothing_out_after_another_release(write, tmp_path):

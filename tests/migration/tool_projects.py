@@ -87,11 +87,6 @@ class Project:
         names = (path.name for path in (self.root / self.folder).iterdir())
         return max(int(match[0]) for name in names if (match := re.match(r"\d+", name))) + 1
 
-    @property
-    def postgresql_url(self):
-        server = self.db.server
-        return f"postgresql://postgres@localhost:{server.port}/{self.db.database}?host={quote(server.host)}&sslmode=disable"
-
     def check_schema(self):
         """The tool's own diff proposes nothing, or its dump loses nothing."""
 
@@ -391,8 +386,19 @@ class Supabase(Project):
         self.save("supabase/config.toml", 'project_id = "forum"')
         self.save(f"{self.folder}/20200101000000_tables.sql", ";\n".join(TABLES))
 
-    def up(self):
-        self.run("supabase", "migration", "up", "--yes", f"--remote={self.postgresql_url}")
+    def up(self, db=None):
+        self.run("supabase", "migration", "up", "--yes", f"--remote={self.url(db or self.db)}")
+
+    def url(self, db):
+        place = f"localhost:{db.server.port}/{db.database}?host={quote(db.server.host)}"
+        return f"postgresql://postgres@{place}&sslmode=disable"
+
+    def check_schema(self):
+        """The CLI would need a container for a shadow database, so this makes one."""
+        self.up(shadow := self.fresh())
+        ends = ["--from", self.url(shadow), "--to", self.url(self.db)]
+        self.run("supabase", "db", "diff", "--use-pg-delta", *ends, "--output", "diff.sql")
+        assert self.read("diff.sql").strip() == ""
 
     def add_column(self):
         self.save(f"{self.folder}/{self.later}_flags.sql", ADD_COLUMN)

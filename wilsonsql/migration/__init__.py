@@ -91,7 +91,8 @@ def write_migration(
         module = python.Module(folder, stem, record, migration.up, migration.down, engine)
         texts = module.django(app_label, depends_on) if tool == "django" else module.alembic()
         paths = files.write(folder, texts)
-    if db is None and dialect is None:
+    noted = native and (native.engine_of(folder) or len(native.engines) == 1)
+    if db is None and dialect is None and (engine.family or not noted):
         report(f"It is for {engine.dialect.title}. For another engine, give --dialect or --db.")
     for note in filter(None, [migration.up.caution, notes]):
         report(note)
@@ -153,7 +154,7 @@ def _scripts(
     def text(script: Script) -> str:
         if sending is Sending.ONLINE:
             return engine.script(script)
-        header = comment([*script.header, "It is written to run inside one transaction."])
+        header = comment([*script.header, "It is for a runner that wraps it in a transaction."])
         return f"{header}\n{languages.sql(script.steps)}\n"
 
     stem += f"_{record.number}" * (record.number > 1)

@@ -89,14 +89,17 @@ class PostgreSQL(LiveEngine[Layout, Any]):
         renews = replace and layout.has_own_scorer and not (previous and previous.format == FORMAT)
         had, same = unchanged.functions(layout, previous), unchanged.roles(layout.offline, previous)
         functions = [function for function in plan.functions(layout) if function not in had]
-        # The steps of a function and of a tally also renew them, and give them their stamps.
         kept = {role: plan.part(layout, role) for role in same - {"function", "tally"}}
         planned = plan.Plan(
-            dataclasses.replace(layout, kept=kept), root, replace, renews_function=renews
+            dataclasses.replace(layout, kept=kept),
+            root,
+            replace,
+            renews_function=renews,
+            unchanged=unchanged.in_full(layout.offline, previous),
         )
         steps = planned.steps([installer.carry(functions)] if functions else [])
-        if "tally" in same:
-            steps.remove(fill(layout, only_if_stale=True))
+        if "tally" in same:  # its functions may be renewed, but its rows stay right
+            steps = [step for step in steps if step != fill(layout, only_if_stale=True)]
         return steps
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:

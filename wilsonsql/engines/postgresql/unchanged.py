@@ -28,6 +28,13 @@ def roles(layout: PostgresLayout, previous: Stamp | None) -> set[str]:
     }
 
 
+def in_full(layout: PostgresLayout, previous: Stamp | None) -> set[str]:
+    """Of those, the score's function, and the tally if its functions and views stay too."""
+    old, same = _known(layout, previous), roles(layout, previous) & {"function", "tally"}
+    is_renewed = old and "tally" in same and old.tally.schema("") != layout.tally.schema("")
+    return set() if is_renewed else same
+
+
 def functions(layout: PostgresLayout, previous: Stamp | None) -> list[Function]:
     old = _known(layout, previous)
     return plan.functions(old) if old else []
