@@ -12,7 +12,7 @@ EXECUTE replace($feed$
 CREATE OR REPLACE FUNCTION {{ name }}({{ n }} bigint, {{ given }} $array$, {{ cap }} bigint = NULL{% for key, after in afters.items() %}, {{ after }} {{ view }}.{{ key }}%TYPE = (NULL::{{ view }}).{{ key }}{% endfor %})
 RETURNS SETOF {{ view }}
 LANGUAGE plpgsql STABLE ROWS 20 SET search_path FROM CURRENT
-SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+{{ pages.SETTINGS }} AS $$
 #variable_conflict use_column
 DECLARE
   {{ last }} {{ view }};
@@ -25,7 +25,7 @@ BEGIN
     EXCEPTION WHEN no_data_found OR too_many_rows THEN
       RAISE invalid_parameter_value USING
         MESSAGE = 'after is not the key of one row of these parents',
-        HINT = 'Give the key of the last row that was shown. If it has gone, give the one before.';
+        HINT = 'Give the last key that was shown. If its row has gone, give the one before.';
     END;
   END IF;
   IF {{ cap }} IS NOT NULL THEN  -- The cap counts the rows of earlier pages too.

@@ -12,7 +12,7 @@
 FROM (
     SELECT h.*, {% if pinned %}CASE WHEN h.{{ pinned }} > bar.{{ pinned }} THEN '-Infinity' WHEN h.{{ pinned }} < bar.{{ pinned }} THEN 'Infinity'
       ELSE {% endif %}wilsonsql._recency_needed(h.{{ band }}, bar.{{ score }}, {{ gravity }}, wilsonsql._seconds(now())){{ " END" if pinned }} AS {{ own("needed") }}
-    FROM {{ heads }} AS h LEFT JOIN {{ bar }} AS bar ON true OFFSET 0
+    FROM {{ heads }} AS h LEFT JOIN {{ bar }}{{ " AS bar" if bar != "bar" }} ON true OFFSET 0
   ) AS h, LATERAL (
     SELECT * FROM {{ ranked }} AS r WHERE {{ group | all("r.{0} = h.{0}") }} AND r.{{ recency }} >= h.{{ own("needed") }}
     ORDER BY {{ ([recency] + rest) | commas("r.{0} DESC") }} LIMIT {{ limit }}
@@ -26,7 +26,7 @@ WITH RECURSIVE {{ ranked }} AS NOT MATERIALIZED (
   ({{ head }} {{ by_index }})
   UNION ALL
   SELECT r.* FROM {{ heads }} AS h, LATERAL (
-    {{ head }} WHERE ({{ group | commas("r.{0}") }}) < ({{ group | commas("h.{0}") }}) {{ by_index }}
+    {{ head }} WHERE {{ ("({}) < ({})" if pinned else "{} < {}").format(group | commas("r.{0}"), group | commas("h.{0}")) }} {{ by_index }}
   ) AS r
 ), {{ first_bar }} AS (
   SELECT {{ merit | commas("r.{0}") }} FROM {{ heads }} AS r {{ nth }}

@@ -1,5 +1,8 @@
 {# What the functions that read a ranking's view have in common. `own` gives a parameter or a
    variable a name that no column of the view has. #}
+{# A plan that is cached while a table is small must stay fit for when it is large. #}
+{% set SETTINGS = "SET jit = off SET enable_seqscan = off SET plan_cache_mode = force_generic_plan" %}
+
 {% macro descending(row="v") %}{{ order | commas(row ~ ".{0} DESC") }}{% endmacro %}
 
 {# Whether v comes after the row `last`, or there is no such row. An index can seek to this. #}

@@ -22,7 +22,7 @@ CREATE OR REPLACE FUNCTION {{ name }}({{ n }} bigint{% for parent in parents %},
   {{ after }} {{ key_type }} = NULL, {{ max_depth }} integer = NULL)
 RETURNS TABLE ({% for column in columns %}{{ column }} {{ view }}.{{ column }}%TYPE, {% endfor %}depth integer, more boolean)
 LANGUAGE plpgsql STABLE ROWS 100 SET search_path FROM CURRENT
-SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+{{ pages.SETTINGS }} AS $$
 #variable_conflict use_column
 DECLARE
   {{ last }} {{ view }};

@@ -4,7 +4,7 @@
 -- This keeps the query's plan from one call to the next.
 CREATE OR REPLACE FUNCTION {{ name }}({{ n }} bigint{% for parent in parents %}, {{ own("parent_" ~ loop.index) }} {{ view }}.{{ parent }}%TYPE{% endfor %})
 RETURNS SETOF {{ view }} LANGUAGE plpgsql STABLE ROWS 20 SET search_path FROM CURRENT
-SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+{{ pages.SETTINGS }} AS $$
 BEGIN
   IF ({{ n }} >= 0) IS NOT TRUE THEN
     RAISE invalid_parameter_value USING MESSAGE = 'n must be 0 or more';

@@ -2,8 +2,8 @@
    of the votes on what each leads from. So a change of either adds a product to the backlog. #}
 {% set same = via | all("{0} = b.{0}") %}
 {% set dated = ["at"] if decays else [] %}
--- Each thing voted on that has a backlog, with what that adds to its items: its new votes for each
--- link that it had, and all its votes for each link that comes or goes.
+-- Each thing voted on that has a backlog, with what that adds to its items: its new votes for
+-- each link that it had, and all its votes for each link that comes or goes.
 CREATE OR REPLACE VIEW link_changes AS
 SELECT b.backlog_places, ARRAY(
     SELECT l.ctid FROM link_backlog JOIN folded_links AS l USING ({{ (via + keys) | commas }}) WHERE {{ same }}

@@ -1,5 +1,5 @@
 -- Does the work of: wilsonsql create best --table comments --up positive --down negative --score gravity --at created_at --key id
--- wilsonsql {"format": 2, "ranking": "best", "generated": "06c0bf97", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "score": "gravity", "at": "created_at", "key": ["id"]}}
+-- wilsonsql {"format": 2, "ranking": "best", "generated": "11063533", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "score": "gravity", "at": "created_at", "key": ["id"]}}
 --
 -- Makes the view best, which ranks comments by the gravity score; the functions best_top_query and
 -- best_top; an index on comments; and the functions that they need, in schema wilsonsql.
@@ -12,7 +12,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "06c0bf97' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "11063533' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -190,8 +190,10 @@ END $do$;
 
 -- step: Build index wilsonsql_best_3782fd6fb6db on comments; reads and writes go on
 CREATE INDEX CONCURRENTLY IF NOT EXISTS wilsonsql_best_3782fd6fb6db ON comments (
-  (wilsonsql._band(wilsonsql.votes(positive), wilsonsql.votes(negative), wilsonsql._seconds(created_at))) DESC,
-  (wilsonsql._recency(wilsonsql.votes(positive), wilsonsql.votes(negative), wilsonsql._seconds(created_at))) DESC,
+  (wilsonsql._band(wilsonsql.votes(positive), wilsonsql.votes(negative),
+    wilsonsql._seconds(created_at))) DESC,
+  (wilsonsql._recency(wilsonsql.votes(positive), wilsonsql.votes(negative),
+    wilsonsql._seconds(created_at))) DESC,
   (0 - wilsonsql.votes(negative)) DESC,
   id DESC
 );
@@ -247,7 +249,7 @@ BEGIN
       SELECT r.* FROM heads AS h, LATERAL (
         SELECT r.band, r.recency, r.score
         FROM ranked AS r
-        WHERE (r.band) < (h.band)
+        WHERE r.band < h.band
         ORDER BY r.band DESC, r.recency DESC
         LIMIT 1
       ) AS r
@@ -267,7 +269,7 @@ BEGIN
       SELECT r.* FROM (
         SELECT h.*,
           wilsonsql._recency_needed(h.band, bar.score, 1.8, wilsonsql._seconds(now())) AS needed
-        FROM heads AS h LEFT JOIN bar AS bar ON true OFFSET 0
+        FROM heads AS h LEFT JOIN bar ON true OFFSET 0
       ) AS h, LATERAL (
         SELECT * FROM ranked AS r WHERE r.band = h.band AND r.recency >= h.needed
         ORDER BY r.recency DESC, r.tiebreak DESC, r.id DESC LIMIT CASE WHEN h.band = 0 THEN n END
@@ -280,7 +282,7 @@ BEGIN
     ) AS v ORDER BY v.score DESC, v.tiebreak DESC, v.id DESC LIMIT n;
   END;
   COMMENT ON FUNCTION best_top_query(bigint)
-    IS 'wilsonsql: The query that a ranking''s _top function runs. 06c0bf97';
+    IS 'wilsonsql: The query that a ranking''s _top function runs. 11063533';
   GRANT EXECUTE ON FUNCTION best_top_query(bigint) TO PUBLIC;
 
   -- Under this path a function finds the view, and the operators of its columns' types.
@@ -293,7 +295,7 @@ BEGIN
   -- This keeps the query's plan from one call to the next.
   CREATE OR REPLACE FUNCTION best_top(n bigint)
   RETURNS SETOF best LANGUAGE plpgsql STABLE ROWS 20 SET search_path FROM CURRENT
-  SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+  SET jit = off SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
   BEGIN
     IF (n >= 0) IS NOT TRUE THEN
       RAISE invalid_parameter_value USING MESSAGE = 'n must be 0 or more';
@@ -301,7 +303,7 @@ BEGIN
     RETURN QUERY SELECT * FROM best_top_query(n);
   END $$;
   COMMENT ON FUNCTION best_top(bigint)
-    IS 'wilsonsql: The first n rows of a ranking, found by index. 06c0bf97';
+    IS 'wilsonsql: The first n rows of a ranking, found by index. 11063533';
   GRANT EXECUTE ON FUNCTION best_top(bigint) TO PUBLIC;
   PERFORM set_config('search_path', path, true);
 
@@ -316,7 +318,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "06c0bf97", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "11063533", "options": {"name": '
     '"best", "table": "comments", "up": "positive", "down": "negative", "score": "gravity", '
     '"at": "created_at", "key": ["id"]}}',
     pg_get_viewdef('best'::regclass)));

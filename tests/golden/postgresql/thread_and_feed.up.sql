@@ -1,5 +1,5 @@
 -- Does the work of: wilsonsql create best --table comments --up positive --down negative --key id --within post_id --reply-to parent_id --feed
--- wilsonsql {"format": 2, "ranking": "best", "generated": "5b01a574", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"], "within": ["post_id"], "reply_to": "parent_id", "feed": true}}
+-- wilsonsql {"format": 2, "ranking": "best", "generated": "2d6ed272", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"], "within": ["post_id"], "reply_to": "parent_id", "feed": true}}
 --
 -- Makes the view best, which ranks comments by the wilson score; the functions best_thread and
 -- best_feed; 2 indexes on comments; and the functions that they need, in schema wilsonsql.
@@ -12,7 +12,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "5b01a574' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "2d6ed272' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -228,7 +228,7 @@ BEGIN
     up best.up%TYPE, down best.down%TYPE, score best.score%TYPE, tiebreak best.tiebreak%TYPE,
     depth integer, more boolean)
   LANGUAGE plpgsql STABLE ROWS 100 SET search_path FROM CURRENT
-  SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+  SET jit = off SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
   #variable_conflict use_column
   DECLARE
     last best;
@@ -318,7 +318,7 @@ BEGIN
   END $$;
   COMMENT ON FUNCTION best_thread(bigint, best.post_id%TYPE, best.parent_id%TYPE,
     best.parent_id%TYPE, integer)
-    IS 'wilsonsql: A page of a ranking''s tree of replies, in reading order. 5b01a574';
+    IS 'wilsonsql: A page of a ranking''s tree of replies, in reading order. 2d6ed272';
   GRANT EXECUTE ON FUNCTION best_thread(bigint, best.post_id%TYPE, best.parent_id%TYPE,
     best.parent_id%TYPE, integer) TO PUBLIC;
 
@@ -327,7 +327,7 @@ BEGIN
     after best.id%TYPE = (NULL::best).id)
   RETURNS SETOF best
   LANGUAGE plpgsql STABLE ROWS 20 SET search_path FROM CURRENT
-  SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+  SET jit = off SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
   #variable_conflict use_column
   DECLARE
     last best;
@@ -342,7 +342,7 @@ BEGIN
       EXCEPTION WHEN no_data_found OR too_many_rows THEN
         RAISE invalid_parameter_value USING
           MESSAGE = 'after is not the key of one row of these parents',
-          HINT = 'Give the key of the last row that was shown. If it has gone, give the one before.';
+          HINT = 'Give the last key that was shown. If its row has gone, give the one before.';
       END;
     END IF;
     IF per_parent IS NOT NULL THEN  -- The cap counts the rows of earlier pages too.
@@ -375,7 +375,7 @@ BEGIN
     END IF;
   END $$;
   COMMENT ON FUNCTION best_feed(bigint, $array$, bigint, best.id%TYPE)
-    IS 'wilsonsql: The best n rows of a ranking in any of some parents. 5b01a574';
+    IS 'wilsonsql: The best n rows of a ranking in any of some parents. 2d6ed272';
   GRANT EXECUTE ON FUNCTION best_feed(bigint, $array$, bigint, best.id%TYPE) TO PUBLIC;
   $feed$, '$array$', pg_typeof(ARRAY[(NULL::best).post_id])::text);
   PERFORM set_config('search_path', path, true);
@@ -391,7 +391,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "5b01a574", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "2d6ed272", "options": {"name": '
     '"best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"], '
     '"within": ["post_id"], "reply_to": "parent_id", "feed": true}}',
     pg_get_viewdef('best'::regclass)));

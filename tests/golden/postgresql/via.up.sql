@@ -1,5 +1,5 @@
 -- Does the work of: wilsonsql create best --table authors --votes votes --item comment_id --up-when 'value > 0' --down-when 'value < 0' --key id --via comments --via-key author_id --via-table-key id
--- wilsonsql {"format": 2, "ranking": "best", "generated": "ca7b637f", "migration": 1, "options": {"name": "best", "table": "authors", "votes": "votes", "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0", "key": ["id"], "via": "comments", "via_key": ["author_id"], "via_table_key": ["id"]}}
+-- wilsonsql {"format": 2, "ranking": "best", "generated": "9e1f5def", "migration": 1, "options": {"name": "best", "table": "authors", "votes": "votes", "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0", "key": ["id"], "via": "comments", "via_key": ["author_id"], "via_table_key": ["id"]}}
 --
 -- Makes the view best, which ranks authors by the wilson score; a tally in a private schema;
 -- triggers on authors and votes and comments; and the functions that they need, in schema
@@ -16,7 +16,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "ca7b637f' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "9e1f5def' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -515,8 +515,8 @@ BEGIN
     ELSE 0
   END;
 
-  -- Each thing voted on that has a backlog, with what that adds to its items: its new votes for each
-  -- link that it had, and all its votes for each link that comes or goes.
+  -- Each thing voted on that has a backlog, with what that adds to its items: its new votes for
+  -- each link that it had, and all its votes for each link that comes or goes.
   CREATE OR REPLACE VIEW link_changes AS
   SELECT b.backlog_places, ARRAY(
       SELECT l.ctid FROM link_backlog JOIN folded_links AS l USING (via_1, id) WHERE via_1 = b.via_1
@@ -736,7 +736,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "ca7b637f", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "9e1f5def", "options": {"name": '
     '"best", "table": "authors", "votes": "votes", "item": ["comment_id"], "up_when": "value '
     '> 0", "down_when": "value < 0", "key": ["id"], "via": "comments", "via_key": '
     '["author_id"], "via_table_key": ["id"]}}',

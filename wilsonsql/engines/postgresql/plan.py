@@ -17,6 +17,7 @@ from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.engines.postgresql.objects import PostgresObject
 from wilsonsql.engines.postgresql.tables import Partition
 from wilsonsql.lifecycle.steps import Step
+from wilsonsql.syntax import formatting
 from wilsonsql.syntax.names import Name, spell
 
 _KINDS = {"tally": "schema", **dict.fromkeys(objects.MARKS, "function")}
@@ -160,7 +161,9 @@ class Plan:
         for role in layout.index_roles:
             index = layout.name(role)
             if role not in layout.kept:
-                yield from indexes.build(index.name, self._root, layout.index(role))
+                yield from indexes.build(
+                    index.name, self._root, formatting.wrap(layout.index(role))
+                )
             if self.renews_function and (role in layout.kept or self._is_offline):
                 yield indexes.rebuild(index, self._root.name)
         if set(layout.index_roles) - layout.kept.keys():
