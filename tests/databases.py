@@ -359,7 +359,10 @@ def engine(name, folder):
         with embedded(Path(binaries) if binaries else None) as server:
             yield lambda: PostgreSQL(server)
     elif name == "clickhouse":
-        with closing(need("chdb.session").Session(str(folder / "clickhouse"))) as session:
+        with (
+            servers.clickhouse_config(folder) as config,
+            closing(need("chdb.session").Session(f"{folder}/data?config-file={config}")) as session,
+        ):
             yield lambda: ClickHouse(session)
     elif name == "spark":
         with servers.spark() as session:

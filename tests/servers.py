@@ -132,6 +132,22 @@ def mysql(name, *settings):
             yield MySQL(name, path, binaries, env)
 
 
+@contextmanager
+def clickhouse_config(folder):
+    """A file for chdb, with a keeper in memory. Each shard of `one` and `two` is chdb itself."""
+    with socket.socket() as held:  # ClickHouse reads a shard that has its own port in process
+        held.bind(("127.0.0.1", 0))
+        port = held.getsockname()[1]
+        shard = f"<shard><replica><host>127.0.0.1</host><port>{port}</port></replica></shard>"
+        (folder / "config.xml").write_text(
+            f"<clickhouse><tcp_port>{port}</tcp_port>"
+            f"<remote_servers><one>{shard}</one><two>{shard * 2}</two></remote_servers>"
+            "<zookeeper><implementation>testkeeper</implementation></zookeeper>"
+            "<macros><shard>1</shard><replica>1</replica></macros></clickhouse>"
+        )
+        yield folder / "config.xml"
+
+
 def _trino_scans(port):
     """Trino finds a catalog's nodes on a timer, up to 5 s after it says that it has started."""
     from trino import dbapi, exceptions
