@@ -50,7 +50,9 @@ class Link:
 
 class _Join(datastructures.Join):  # type: ignore[misc]
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        link, quote = self.join_field, compiler.quote_name_unless_alias
+        link = self.join_field
+        # From 6.1, Django quotes every alias.
+        quote = getattr(compiler, "quote_name", None) or compiler.quote_name_unless_alias
         dialect = "mariadb" if getattr(connection, "mysql_is_mariadb", False) else connection.vendor
         texts, numbers = sources.written(link.source, dialect)
         values = [compiler.compile(link.values[number]) for number in numbers]
