@@ -15,7 +15,7 @@ from wilsonsql.alembic.operation import RankingOp
 from wilsonsql.declaration.ranking import KEYS, Ranking
 from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.errors import UsageError
-from wilsonsql.lifecycle import checks, commands, planning, status
+from wilsonsql.lifecycle import checks, commands, migrating, planning, status
 from wilsonsql.lifecycle.objects import InstalledRanking
 from wilsonsql.migration.history import Record
 from wilsonsql.options import flag
@@ -84,7 +84,7 @@ class Planner:
         if old.stamp:  # under the names that its objects have, or else found by the script
             stamp = None if self.engine.follows_schema else _as_it_is(old)
             steps = self.engine.drop_offline(old.name, stamp) + self.engine.release_library()
-            making.down = making.down._replace(steps=self.engine.standalone(steps, planning.LOCKS))
+            making.down = making.down._replace(steps=self.engine.standalone(steps, migrating.LOCKS))
         return making.reverse()
 
     def change(
@@ -99,12 +99,12 @@ class Planner:
             if old and planning.if_same(engine, session, old, wanted):
                 self._advise_upgrade(old, record)
                 return None
-            migration = planning.migration(engine, session, new, bool(old), previous, original)
+            migration = migrating.migration(engine, session, new, bool(old), previous, original)
         else:
             model = self._model(new.table_name)
             known = engine.foresee(session, new, model.kwargs if model is not None else {})
             try:
-                migration = planning.migration(
+                migration = migrating.migration(
                     engine, None, new, bool(old), previous, original, known
                 )
             except UsageError:  # it cannot be written without the database

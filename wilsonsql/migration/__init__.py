@@ -8,7 +8,7 @@ from typing import Any
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.engines import registry
 from wilsonsql.errors import UsageError
-from wilsonsql.lifecycle import planning
+from wilsonsql.lifecycle import migrating
 from wilsonsql.lifecycle.engine import Database, Engine, LiveEngine, comment
 from wilsonsql.lifecycle.results import Report, silent
 from wilsonsql.lifecycle.steps import Migration, Script, Sending
@@ -69,11 +69,11 @@ def write_migration(
         if db is not None and isinstance(engine, LiveEngine):
             session = stack.enter_context(engine.connect(db, writing=False))
         if drop or isinstance(ranking, str):
-            migration = planning.removal(engine, session, view, previous, sending)
+            migration = migrating.removal(engine, session, view, previous, sending)
         else:
             suffix = ".sql" if tool == "sql" else ".py"
             original = earlier.original_steps(suffix) if earlier and previous and not native else []
-            migration = planning.migration(
+            migration = migrating.migration(
                 engine, session, ranking, replace, previous, original, sending=sending
             )
     record = history.Record(migration.stamp, 1)
