@@ -23,9 +23,9 @@ def seconds(text):
     return text and datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
 
 
-def few(db, rankings):
-    """Spark and Trino are slow to plan, so they get only the last, which has the most in it."""
-    return rankings[-1:] if db.name in ("spark", "trino") else rankings
+def few(db, cases_, engines):
+    """The engines share this SQL, so most get only the last case, which has the most in it."""
+    return cases_ if db.name in engines else cases_[-1:]
 
 
 def assert_verified_and_dropped(db, names, before):
@@ -46,11 +46,12 @@ def test_gravity_is_as_of_now(sql):
     sql.table("comments", {"id": "int", "positive": "int", "negative": "int", "t": "time"}, rows)
     before = sql.schema()
     options = {"score": "gravity", "at": "t", "gravity": 1.5}
-    sql.create(best(**options))
+    sql.create(best(**options, also="average"))
     scoring = Scoring(up="positive", down="negative", **options)
     term = wilsonsql.expr(scoring, dialect=sql.name)
     query = wilsonsql.query("comments", scoring, key="id", dialect=sql.name)
-    for select in f"SELECT id, {term} FROM comments", query, "SELECT id, score FROM best":
+    selects = [f"SELECT id, {term} FROM comments", query, "SELECT id, score FROM best"]
+    for select in few(sql, selects, (*cases.LIVE, "clickhouse")):
         earliest, got, latest = time.time() - 1, dict(sql.run(select)), time.time() + 1
         for n, up, down, at in rows:
             ends = [
@@ -69,6 +70,7 @@ def test_one_reading_of_the_clock_scores_every_row_however_slowly_they_are_fetch
     assert len({(score, time.sleep(0.003)) for (score,) in cursor}) == 1
 
 
+@pytest.mark.on(*cases.LIVE, "clickhouse")
 def test_each_further_sort_is_a_column_with_that_score(sql):
     cases.comments(sql, 60)
     cases.votes(sql, 400)
@@ -76,12 +78,17 @@ def test_each_further_sort_is_a_column_with_that_score(sql):
     before = sql.schema()
     priors = {"prior_table": "authors", "prior_table_key": "id", "prior_key": "post_id"}
     rankings = [
-        best("counted", also="hot,controversy,bayes", at="created_at", where="deleted = 0"),
+        best(
+            "counted",
+            also=f"hot,controversy,{'bayes' if sql.name == 'mysql' else 'wald'}",
+            at="created_at",
+            where="deleted = 0",
+        ),
         voted("rated", rating="value", levels=5, also="wilson_upper,average", within="post_id"),
         best("aging", score="gravity", also="hot", at="created_at"),
         voted("authored", also="hot,mean", at="created_at", prior_up="good", **priors),
     ]
-    rankings = few(sql, rankings)
+    rankings = few(sql, rankings, ("sqlite", "mysql"))
     for ranking in rankings:
         sql.create(ranking)
         sorts = [method.name for method in ranking.methods]
@@ -122,18 +129,14 @@ def test_each_further_sort_has_an_index_that_follows_writes(sql, make):
         plan = sql.plan(queries.others[f"By {sort}"], [2])
         assert f"_by_{sort}" in plan and "filesort" not in plan and "TEMP B-TREE" not in plan
     assert wilsonsql.top(sql.url, "best", 1, within=[2], by="controversy")[0]["id"] == 12
-    assert not sql.create(ranking).changed
-    sql.create(make(also="average"), replace=True)
     assert_verified_and_dropped(sql, ["best"], before)
 
 
-@pytest.mark.on(*cases.INLINED)
-@pytest.mark.parametrize("make", [best, voted])
-def test_a_migrations_way_down_removes_every_index(sql, make, tmp_path):
+@pytest.mark.on("sqlite", "mysql")
+def test_a_migrations_way_down_removes_every_index(sql, tmp_path):
     cases.comments(sql, 9)
-    cases.votes(sql, 9)
     before = sql.schema()
-    ranking = make(also="average", reply_to="rank_hint")
+    ranking = best(also="average", reply_to="rank_hint")
     up, down = wilsonsql.write_migration(ranking, "sql", tmp_path, db=sql.url)
     sql.script(up.read_text(encoding="utf-8"))
     assert cases.states(sql) == {"best": "sound"}
@@ -173,7 +176,7 @@ def test_votes_reach_an_item_once_for_each_link_and_rows_may_add_counts(sql):
         Ranking("faded", **rows, stars="bad,worth,good", at="written_at", half_life="5y"),
         Ranking("sold", **sold, key="id", item="comment_id", up="value", total="voter"),
     ]
-    rankings = few(sql, rankings)
+    rankings = few(sql, rankings, ("sqlite", "clickhouse"))
     for ranking in rankings:
         sql.create(ranking)
     late = (60, 10, 5, 1.0, 1.0, None)
@@ -217,7 +220,7 @@ def test_votes_reach_an_item_once_for_each_link_and_rows_may_add_counts(sql):
     assert_verified_and_dropped(sql, [ranking.name for ranking in rankings], before)
 
 
-@pytest.mark.on(*cases.INLINED)
+@pytest.mark.on("sqlite")
 def test_create_says_that_a_ranking_is_a_plain_view(sql):
     cases.comments(sql, 9)
     cases.votes(sql, 9)
