@@ -1,10 +1,7 @@
 {# The named queries that a thread or a feed may start with, each followed by a comma. #}
 {% macro source_and_after() %}
-{% if source != view %}
--- The limit makes the engine score these rows once, and not at each mention.
-{{ source }} AS (
-  SELECT * FROM {{ view }} AS v{{ " WHERE " ~ is_read if is_read }} LIMIT {{ 2 ** 62 }}
-),
+{% if source not in (view, scored) %}
+{{ source }} AS {{ scored }},
 {% endif %}
 {% if is_after %}
 wilsonsql_after AS (

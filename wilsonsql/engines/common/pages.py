@@ -42,6 +42,8 @@ class PortablePages(Pages):
     elements: ClassVar[tuple[str, str] | None] = None
     #: Whether two recursive terms need brackets around them.
     brackets_recursion: ClassVar[bool] = False
+    #: Whether a plain view is read once, into a named query, and not at each mention.
+    shares_source: ClassVar[bool] = True
 
     def thread_query(
         self,
@@ -57,8 +59,9 @@ class PortablePages(Pages):
         [key], [reply] = self.names(ranking.row_key), self.names([str(ranking.reply_column)])
         order = [name for name in self.order if name not in self.parents]
         parent, in_tree, is_reply_to_root = self._replies(within, root)
+        source = self._source(" AND ".join(parent))
         is_root = " AND ".join([*parent, f"v.{key} = {root}"])
-        exists = f"EXISTS (SELECT 1 FROM {self.source} AS v WHERE {is_root})"
+        exists = f"EXISTS (SELECT 1 FROM {source} AS v WHERE {is_root})"
         has_root = [f"({root} IS NULL OR {exists})"] if root else []
         is_reply = [*in_tree, f"v.{reply} = p.{key}"]
         left_out = " AND ".join([*is_reply, f"v.{key} NOT IN (SELECT {key} FROM wilsonsql_page)"])
@@ -80,7 +83,7 @@ class PortablePages(Pages):
             is_reply=is_reply,
             is_below=self._is_below(order),
             is_shown=[*parent, f"v.{key} = p.{key}"],
-            has_more=f"EXISTS (\n  SELECT 1 FROM {self.source} AS v\n  WHERE {left_out}\n)",
+            has_more=f"EXISTS (\n  SELECT 1 FROM {source} AS v\n  WHERE {left_out}\n)",
             position=f", p.wilsonsql_position AS {position}" if position else "",
             levels=LEVELS,
             too_deep=self.fail.format(self.layout.literal(_TOO_DEEP), "p.depth"),
@@ -142,7 +145,8 @@ class PortablePages(Pages):
         A cap counts from each parent's first row, so only without one does it heed `is_after`.
         """
         keys, [parent] = ", ".join(f"v.{name}" for name in self.feed_order), self.parents
-        rows = f"FROM {self.source} AS v WHERE {self._is_among(parents)}"
+        among = self._is_among(parents)
+        rows = f"FROM {self._source(among)} AS v WHERE {among}"
         if not per_parent:
             return f"SELECT {keys} {rows}{f' AND {is_after}' if is_after else ''}"
         order = ", ".join(f"v.{name} DESC" for name in self.order)
@@ -161,10 +165,16 @@ class PortablePages(Pages):
     def _is_in_feed(self, parents: Sequence[str] | str, key: Sequence[str]) -> list[str]:
         return [*_equal(self.identity, key), self._is_among(parents)]
 
-    @property
-    def source(self) -> str:
-        """A plain view is read once, into a named query."""
-        return self.layout.view if self.layout.is_indexed else "wilsonsql_source"
+    def _scored(self, is_read: str) -> str:
+        """Some rows of a plain view. The limit makes the engine score them before it joins them."""
+        where = is_read and f" WHERE {is_read}"
+        return f"(SELECT * FROM {self.layout.view} AS v{where} LIMIT {2**62})"
+
+    def _source(self, is_read: str) -> str:
+        """What a query names to read those rows."""
+        if self.layout.is_indexed:
+            return self.layout.view
+        return "wilsonsql_source" if self.shares_source else self._scored(is_read)
 
     def _is_below(self, order: Sequence[str]) -> str:
         if "tiebreak" in self.layout.own_order:  # which may be NULL
@@ -178,7 +188,11 @@ class PortablePages(Pages):
         return after and f"({after} IS NULL OR {bound} AND {exists})"
 
     def _render(self, path: str, order: Sequence[str], after: str | None, **values: Any) -> str:
-        values |= {"pages": self, "view": self.layout.view, "source": self.source, "order": order}
+        values |= {"pages": self, "view": self.layout.view, "order": order}
+        values |= {
+            "source": self._source(values["is_read"]),
+            "scored": self._scored(values["is_read"]),
+        }
         values |= {"after": after or "NULL", "is_after": self._is_after(order, after)}
         escapes = self.layout.templates.has_backslash_escapes
         return templates.render(path, backslashes=escapes, **values)

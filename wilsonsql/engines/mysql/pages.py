@@ -20,6 +20,8 @@ class MySQLPages(PortablePages):
     place, place_width = "CHAR(16777216 + {0})", 4
     # A recursive query's column is only as wide as it starts.
     no_places = f"TRIM(0x00 FROM CAST('' AS BINARY({LEVELS * place_width})))"
+    # Once MySQL has given a named query two indexes, a prepared statement can miss its rows.
+    shares_source = False
     # The error for an overflow quotes the expression.
     fail = "EXP(LENGTH({0}) * {1})"
 
