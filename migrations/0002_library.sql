@@ -139,6 +139,66 @@ CREATE OR REPLACE FUNCTION wilsonsql.tiebreak(value text)
 RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN COALESCE(left(value, 200), '');
 
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value smallint)
+RETURNS smallint LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value, '-32768');
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value integer)
+RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value, '-2147483648');
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value bigint)
+RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value, '-9223372036854775808');
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value numeric)
+RETURNS numeric LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value, '-Infinity');
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value float8)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value, '-Infinity');
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value boolean)
+RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value::integer, -1);
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value date)
+RETURNS date LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value, '0001-01-02');
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value timestamp without time zone)
+RETURNS timestamp without time zone LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value, '0001-01-02');
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value timestamp with time zone)
+RETURNS timestamp with time zone LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value, '0001-01-02 00:00+00');
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value interval)
+RETURNS interval LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value, '-100000 years');
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value uuid)
+RETURNS uuid LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN COALESCE(value, '00000000-0000-0000-0000-000000000000');
+
+-- A sort key that is never NULL, and is lowest for a NULL.
+CREATE OR REPLACE FUNCTION wilsonsql.sort_key(value text)
+RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE value WHEN '' THEN chr(1) ELSE COALESCE(left(value, 200), '') END;
+
 -- Net votes, rounded up to one of eight steps in each doubling. A row with no time has none.
 CREATE OR REPLACE FUNCTION wilsonsql._band(up double precision, down double precision,
   seconds double precision)
@@ -2580,6 +2640,7 @@ BEGIN
         'wilsonsql: Net votes on a log scale plus age: ten times the votes is worth 12.5 hours.'),
       ('controversy', 'wilsonsql: Many votes, evenly split.'),
       ('_seconds', 'wilsonsql: Seconds since 1970, from -1e13, which is also no time, to 1e13.'),
+      ('sort_key', 'wilsonsql: A sort key that is never NULL, and is lowest for a NULL.'),
       ('_band',
         'wilsonsql: Net votes, rounded up to one of eight steps in each doubling. A row with no '
         'time has none.'),

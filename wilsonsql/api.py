@@ -62,14 +62,18 @@ def create(
     ranking: Ranking,
     *,
     replace: bool = False,
+    allow_uncounted: bool = False,
     dialect: str | None = None,
     dry_run: bool = False,
     locks: Locks = _LOCKS,
     report: Report = silent,
 ) -> Change:
-    """Make a ranking, or mend it. A ranking with other options is changed only with `replace`."""
-    engine = _changer(db, dialect, dry_run)
-    return commands.create(engine, db, ranking, replace, RunOptions(dry_run, locks, report))
+    """Make a ranking, or mend it. A ranking with other options is changed only with `replace`.
+
+    It stops if the options would leave out votes that seem to count, unless `allow_uncounted`.
+    """
+    options = RunOptions(dry_run, locks, report, allow_uncounted)
+    return commands.create(_changer(db, dialect, dry_run), db, ranking, replace, options)
 
 
 def upgrade(

@@ -102,7 +102,7 @@ class ScoringOptions:
     up: str | None = _row(_COUNTERS, Kind.COUNT, "E", "Up votes. Goes with --down or --total.")
     down: str | None = _row(_COUNTERS, Kind.COUNT, "E", "Down votes.")
     total: str | None = _row(_COUNTERS, Kind.COUNT, "E", "All votes.")
-    net: str | None = _row(_COUNTERS, Kind.COUNT, "E", "Up less down. Goes with --down.")
+    net: str | None = _row(_COUNTERS, Kind.COUNT, "E", "Up less down. Goes with --down or --total.")
     percent: str | None = _row(
         _COUNTERS, Kind.NUMBER, "E", "Per cent up, 0 to 100. Goes with --voters."
     )
@@ -114,7 +114,7 @@ class ScoringOptions:
         _COUNTERS, Kind.SETTING, "LOW:HIGH", "The lowest and highest rating, such as 1:5."
     )
     stars: _Names = _row(
-        _COUNTERS, Kind.COUNT, "C,…", "A count for each of 2 to 10 levels, lowest first.", ()
+        _COUNTERS, Kind.COUNT, "C,…", "A count for each of 2 to 11 levels, lowest first.", ()
     )
     score: str | None = _row(
         _SCORE,
@@ -225,6 +225,14 @@ class RankingOptions(ScoringOptions):
         _VOTES, Kind.TABLE, "V", "The table of votes. With counters, each of its rows adds them."
     )
     item: _Names = _row(_VOTES, Kind.COLUMNS, "C,…", "Its column that holds the item's key.", ())
+    item_as: str | None = _row(
+        _VOTES,
+        Kind.SETTING,
+        "TYPE",
+        "The key's type, if --item is text or the key is: integer, uuid or text. With a database "
+        "it is found.",
+        needs_install=True,
+    )
     item_key: _Names = _row(
         _VOTES,
         Kind.COLUMNS,
@@ -262,9 +270,12 @@ class RankingOptions(ScoringOptions):
     up_when: str | None = _row(_VOTES, Kind.CONDITION, "COND", "Which rows are up votes.")
     down_when: str | None = _row(_VOTES, Kind.CONDITION, "COND", "Which rows are down votes.")
     rating: str | None = _row(
-        _VOTES, Kind.NUMBER, "E", "A star rating from 1 to --levels, in place of a direction."
+        _VOTES,
+        Kind.NUMBER,
+        "E",
+        "A rating from 1 to --levels, or on a --scale, in place of a direction.",
     )
-    levels: int | None = _row(_VOTES, Kind.SETTING, "K", "The highest rating, 2 to 10.")
+    levels: int | None = _row(_VOTES, Kind.SETTING, "K", "How many levels a rating has, 2 to 11.")
     weight: str | None = _row(_VOTES, Kind.NUMBER, "E", "How much each vote counts; 1 by default.")
     votes_where: str | None = _row(
         _VOTES, Kind.CONDITION, "COND", "Count only the votes that meet this condition."

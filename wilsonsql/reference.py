@@ -53,6 +53,22 @@ def from_net(net: Stored, down: Stored) -> tuple[Number, Number]:
     return count(float(amount(net)) + float(count(down))), count(down)
 
 
+def from_net_and_total(net: Stored, total: Stored) -> tuple[Number, Number]:
+    n = float(count(total))
+    lead = min(max(float(amount(net)), -n), n)
+    return count((n + lead) / 2), count((n - lead) / 2)
+
+
+def shared(rating: Stored, low: float, high: float, levels: int) -> list[float]:
+    """How much of one vote goes to each level. A rating between two is shared between them."""
+    shares = [0.0] * levels
+    if rating is not None and low <= float(rating) <= high:
+        below, part = divmod((float(rating) - low) * (levels - 1) / (high - low), 1)
+        shares[int(below)] = 1 - part
+        shares[min(int(below) + 1, levels - 1)] += part
+    return shares
+
+
 def from_rating(mean: Stored, voters: Stored, low: float, high: float) -> tuple[Number, Number]:
     rating, n = min(max(float(amount(mean)), low), high), float(count(voters))
     return count((rating - low) / (high - low) * n), count((high - rating) / (high - low) * n)

@@ -147,16 +147,20 @@ class Dataset:
             counts = {name: f"{worth} * {n}" for name, n in self._counted(rows.counters).items()}
             query = table.inputs(rows.counters, kept, [select_list(values)])
         else:
-            if rows.levels:
-                values["rating"] = table.level(rows.clauses["--rating"], rows.levels)
+            if rows.stars:
+                values["rating"] = table.rating(rows.clauses["--rating"], *rows.rating_range)
             else:
                 for option in ("--up-when", "--down-when"):
                     values[field_of(option)] = table.condition(option, rows.clauses[option])
             # The same votes, over the subquery's columns.
             clauses = {option: exp.column(field_of(option)) for option in rows.clauses}
+            named = dataclasses.replace(rows, clauses=clauses)
+            cases = {name: (test, worth) for name, test in named.conditions.items()}
+            for name, (test, share) in named.levels_near.items():
+                cases[name] = test, f"{worth} * ({self._sql(share)})"
             counts = {
-                name: f"CASE WHEN {self._sql(test)} THEN {worth} ELSE 0 END"
-                for name, test in dataclasses.replace(rows, clauses=clauses).conditions.items()
+                name: f"CASE WHEN {self._sql(test)} THEN {value} ELSE 0 END"
+                for name, (test, value) in cases.items()
             }
             query = f"SELECT {select_list(values)} FROM {kept}"
         return f"""
@@ -212,7 +216,7 @@ class Dataset:
         rows = self.ranking.vote_rows
         if not rows:
             return
-        for side in () if rows.levels else rows.conditions:
+        for side in rows.conditions:
             if not self._has_rows(self.votes(), f"{side} > 0"):
                 self.work.report(
                     f"No vote counts as {side}. Check --{side}-when: text must match exactly, "

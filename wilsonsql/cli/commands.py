@@ -91,11 +91,16 @@ def create(
     replace: Annotated[
         bool, switch("--replace", "Change a ranking that has other options.")
     ] = False,
+    allow_uncounted: Annotated[
+        bool, switch("--allow-uncounted", "Go on though votes that seem to count are left out.")
+    ] = False,
 ) -> None:
     """Make a ranking: an index and a view. Reads and writes go on meanwhile."""
     ranking = options.ranking(name, table, fields, how)
     arguments = options.run_options(how, works_offline=bool(ranking.key))
-    change = wilsonsql.create(ranking=ranking, replace=replace, **arguments)
+    change = wilsonsql.create(
+        ranking=ranking, replace=replace, allow_uncounted=allow_uncounted, **arguments
+    )
     view = ranking.view_name
     _conclude(change, how, f"{view} is ready.", f"{view} already exists with these options.")
     if change.queries:
@@ -129,7 +134,8 @@ def top(
     name: RankingName,
     limit: Annotated[int, option("How many rows.", "N")] = 20,
     within: Annotated[
-        list[str] | None, option("The parent to read; once for each --within column.", "VALUE")
+        list[str] | None,
+        option("The parent to read, or NULL; once for each --within column.", "VALUE"),
     ] = None,
     by: Annotated[str | None, option("Order by one of the --also scores.", "SCORE")] = None,
     thread: Annotated[bool, switch("--thread", "Print a tree of replies.", "Threads")] = False,
@@ -141,7 +147,8 @@ def top(
     """Print the best rows."""
     url = options.database(db)
     if not (thread or tree):
-        rows = wilsonsql.top(url, name, limit, within=within or (), by=by, report=output.report)
+        parents = [None if value == "NULL" else value for value in within or ()]
+        rows = wilsonsql.top(url, name, limit, within=parents, by=by, report=output.report)
         output.rows(rows.columns, rows, format)
         return
     if by:

@@ -147,12 +147,10 @@ def ranking(name: str, table: str, fields: Given, how: Given) -> "Ranking":
         return Ranking(name, table=table, **fields)
     except NoDirection as error:
         from wilsonsql.engines import registry
-        from wilsonsql.lifecycle import suggest_direction
-        from wilsonsql.syntax.names import Name
+        from wilsonsql.lifecycle import commands
 
         with suppress(Error):
-            db, votes = database(how.get("db")), Name.parse(fields["votes"], "--votes")
-            error.fix = (
-                suggest_direction.of(registry.of(db), db, votes, fields["item"]) or error.fix
-            )
+            db, target = database(how.get("db")), fields.get("via", table)
+            found = commands.suggest(registry.of(db), db, fields["votes"], fields["item"], target)
+            error.fix = found or error.fix
         raise

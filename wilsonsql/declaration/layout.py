@@ -116,13 +116,25 @@ class Layout:
         """What a vote's row adds to each count, by the count's name. It is worth 1 by default."""
         votes = self.ranking.vote_rows
         assert votes
+
+        def times(share: exp.Expr) -> exp.Expr:
+            return fill("w * n", w=worth, n=share) if worth else share
+
         if votes.counters:
-            added = self.row_counts(votes.counters).items()
-            return {name: fill("w * n", w=worth, n=n) if worth else n for name, n in added}
-        return {
-            name: fill("CASE WHEN c THEN w ELSE 0 END", c=condition, w=worth or fill("1"))
-            for name, condition in votes.conditions.items()
-        }
+            return {name: times(n) for name, n in self.row_counts(votes.counters).items()}
+        cases = {name: (test, worth or fill("1")) for name, test in votes.conditions.items()}
+        cases |= {n: (test, times(self.summable(x))) for n, (test, x) in votes.levels_near.items()}
+        return {n: fill("CASE WHEN c THEN w ELSE 0 END", c=c, w=w) for n, (c, w) in cases.items()}
+
+    def summable(self, share: exp.Expr) -> exp.Expr:
+        """A double, in the type in which votes are summed."""
+        return share
+
+    @cached_property
+    def item_keys(self) -> list[exp.Expr]:
+        """Over a vote's row: the key of what it is cast on."""
+        assert self.ranking.vote_rows
+        return [column(name) for name in self.ranking.vote_rows.item]
 
     def row_counts(self, counters: Source) -> dict[str, exp.Expr]:
         """The counters of one row of the votes' table, cleaned, in a type that can be summed."""

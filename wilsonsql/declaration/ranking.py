@@ -143,6 +143,7 @@ class Ranking(Scoring, RankingOptions):
                 )
             return None
         counters = self.values_in(Group.COUNTERS)
+        scale = sources.scale(counters.pop("--scale")) if list(counters) == ["--scale"] else None
         decays = self.half_life is not None
         clauses = (row.flag for row in options.expressions_over("votes") if not row.is_list)
         return Votes(
@@ -152,6 +153,8 @@ class Ranking(Scoring, RankingOptions):
             self.levels,
             durations.seconds(str(self.half_life), "--half-life") if decays else None,
             sources.choose(counters, self.parse, "stars") if counters else None,
+            scale,
+            self.item_as and self.item_as.strip().lower(),
         )
 
     @cached_property

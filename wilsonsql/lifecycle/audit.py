@@ -25,7 +25,8 @@ _NULL = "a NULL count, which counts as 0"
 _ODD = "a count that is negative, not finite or out of range, which counts as the nearest sound one"
 _BAD_PRIOR = "a prior that is not positive and finite, for which the default stands in"
 _NO_PRIOR = "a NULL or absent prior, for which the default stands in"
-_UNCOUNTED = "a vote that is neither up nor down, or off the scale, which is not counted"
+_UNCOUNTED = "a vote that is neither up nor down, or has no rating, which is not counted"
+_OFF_SCALE = "a rating that is off the scale, which is not counted; --scale takes a wider one"
 
 
 class Item(NamedTuple):
@@ -44,7 +45,7 @@ class Item(NamedTuple):
     #: Whether the view's copies of the row's other values are right.
     current: bool = True
     #: Groups of like votes: how many, their weight, their age in seconds, then whether they meet
-    #: each of `Votes.conditions`, or else the inputs of `Votes.counters`.
+    #: each of `Votes.conditions`, or else their rating, or the inputs of `Votes.counters`.
     votes: Iterable[Sequence[Any]] = ()
 
 
@@ -65,7 +66,7 @@ class Audit:
 
     @property
     def notes(self) -> list[str]:
-        return self._lines(_NULL, _ODD, _BAD_PRIOR, _NO_PRIOR, _UNCOUNTED)
+        return self._lines(_NULL, _ODD, _BAD_PRIOR, _NO_PRIOR, _UNCOUNTED, _OFF_SCALE)
 
     def check(self, items: Iterable[Item], report: Report) -> None:
         ranking = self.ranking
@@ -97,19 +98,22 @@ class Audit:
     def _count(self, key: Sequence[object], groups: Iterable[Sequence[Any]]) -> tuple[float, ...]:
         votes = self.ranking.vote_rows
         assert votes
-        sums, uncounted = [0.0] * len(votes.counts), False
+        sums, findings = [0.0] * len(votes.counts), set()
         for number, weight, age, *facts in groups:
-            worth = float(reference.count(weight))
+            worth, shares = float(reference.count(weight)), facts
             if votes.half_life:
                 worth = reference.decay(worth, age, votes.half_life)
-            for level, n in enumerate(
-                votes.counters.reference(*facts) if votes.counters else facts
-            ):
-                if n:
-                    sums[level] += number * worth * float(n)
-            uncounted = uncounted or not (votes.counters or any(facts))
-        if uncounted:
-            self._add(_UNCOUNTED, key)
+            if votes.counters:
+                shares = list(votes.counters.reference(*facts))
+            elif votes.stars:
+                shares = reference.shared(facts[0], *votes.rating_range, votes.stars)
+            for level, share in enumerate(shares):
+                if share:
+                    sums[level] += number * worth * float(share)
+            if not (votes.counters or any(shares)):
+                findings.add(_OFF_SCALE if votes.stars and facts[0] is not None else _UNCOUNTED)
+        for finding in sorted(findings):
+            self._add(finding, key)
         return tuple(sums)
 
     def _expect(

@@ -1,11 +1,13 @@
 """Holds a declaration against the live database."""
 
+from collections.abc import Mapping
+
 from sqlglot import exp
 
 from wilsonsql import options
 from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.ranking import KEYS, Ranking
-from wilsonsql.declaration.tables import Table
+from wilsonsql.declaration.tables import Column, Table
 from wilsonsql.errors import DatabaseError, nearest
 from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.results import Report
@@ -39,7 +41,26 @@ def resolve(session: Session, ranking: Ranking) -> tuple[Ranking, dict[Role, Tab
                 if not table.has(name):
                     known = [column.name for column in table.columns]
                     raise refusals.no_column(option, ranking.tables[role], name, known)
+    if not ranking.item_as and (type_ := _key_type(ranking, tables)):
+        ranking = ranking.updated({"item_as": type_})
     return ranking, tables
+
+
+def _key_type(ranking: Ranking, tables: Mapping[Role, Table]) -> str | None:
+    """The type of the key that --item refers to, if just one of the two is text."""
+    if len(ranking.item) != 1:
+        return None
+    _, (_, [item]), (target, [key]) = ranking.references[0]
+    types = [_plain_type(c) for c in (tables["votes"].column(item), tables[target].column(key))]
+    return types[1] if None not in types and types.count("text") == 1 else None
+
+
+def _plain_type(column: Column) -> str | None:
+    if column.category == "text":
+        return "text"
+    if column.category == "number" and "int" in column.type.lower():
+        return "integer"
+    return "uuid" if column.type.lower() == "uuid" else None
 
 
 def require_table(session: Session, name: Name) -> Table:
@@ -111,7 +132,8 @@ def _check_references(layout: Layout) -> None:
     for option, (role, names_), (target, keys) in layout.ranking.references:
         for name, key in zip(names_, keys, strict=False):
             pair = layout.tables[role].column(name), layout.tables[target].column(key)
-            if {column.category for column in pair} == {"number", "text"}:
+            is_converted = option == "--item" and layout.ranking.item_as
+            if {column.category for column in pair} == {"number", "text"} and not is_converted:
                 raise DatabaseError(
                     f"{option} {name} is {pair[0].type}, but the key {key} is {pair[1].type}.",
                     "Name the column that holds the item's key, or give the two one type.",

@@ -9,7 +9,7 @@ from typing import Any
 from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.errors import DatabaseError, Error
-from wilsonsql.lifecycle import checks, planning, refusals, runner
+from wilsonsql.lifecycle import census, checks, planning, refusals, runner
 from wilsonsql.lifecycle import status as _status
 from wilsonsql.lifecycle import verify as _verify
 from wilsonsql.lifecycle.engine import Database, Engine, LiveEngine
@@ -19,7 +19,9 @@ from wilsonsql.lifecycle.pages import Pages
 from wilsonsql.lifecycle.results import Change, Report, Rows, RunOptions, Status, Verification
 from wilsonsql.lifecycle.session import Session
 from wilsonsql.lifecycle.steps import Script, Step
-from wilsonsql.syntax import shell
+from wilsonsql.lifecycle.suggestions import VoteSample
+from wilsonsql.scores.scoring import items
+from wilsonsql.syntax import names, shell
 from wilsonsql.syntax.names import Name
 
 Live = LiveEngine[Any, Any]
@@ -60,6 +62,9 @@ def create(
 
     def plan(session: Session) -> list[Step]:
         layout, steps = planning.create(connected, session, ranking, replace, options)
+        installed = session.stamp_of(ranking.view_name)
+        if steps and not (installed and installed.ranking and not replace):  # it is not a mending
+            census.take(session, layout, options)
         layouts.append(layout)
         return steps
 
@@ -71,6 +76,17 @@ def create(
         with session.reading():
             queries = connected.pages(session, layouts[-1]).queries()
     return dataclasses.replace(change, queries=queries)
+
+
+def suggest(engine: Engine[Any], db: Database, votes: str, item: Sequence[str], target: str) -> str:
+    """Options that would read a table of votes, for a user who has given them no direction."""
+    with live(engine, "create").connect(db, writing=False) as session, session.reading():
+        table = checks.require_table(session, Name.parse(votes, "--votes"))
+        columns = [names.column_name(text, "--item") for text in items(item, "--item")]
+        sample = VoteSample(
+            session, engine.dialect.name, table, columns, Name.parse(target, "--table")
+        )
+        return "\n".join(sample.directions())
 
 
 def upgrade(engine: Engine[Any], db: Database, view: Name | None, options: RunOptions) -> Change:

@@ -26,6 +26,8 @@ class RunOptions:
     dry_run: bool = False
     locks: Locks = field(default_factory=Locks)
     report: Report = silent
+    #: Whether `create` goes on though its options leave out votes that seem to count.
+    allow_uncounted: bool = False
 
 
 @dataclass(frozen=True)

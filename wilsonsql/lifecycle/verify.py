@@ -80,16 +80,15 @@ def _votes(layout: Layout) -> tuple[str, dict[str, list[str]]]:
     votes = layout.ranking.vote_rows
     assert votes
     weight = votes.clauses.get("--weight")
+    numbers = [node for _, node in votes.counters.inputs] if votes.counters else []
+    numbers += [votes.clauses["--rating"]] if "--rating" in votes.clauses else []
     facts = [
         "1" if weight is None else layout.as_number(layout.sql(weight)),
         layout.age if votes.half_life else "0",
         *(layout.sql(truth(condition)) for condition in votes.conditions.values()),
-        *(
-            layout.as_number(layout.sql(n))
-            for _, n in (votes.counters.inputs if votes.counters else ())
-        ),
+        *(layout.as_number(layout.sql(node)) for node in numbers),
     ]
-    outputs = {"key": [*map(layout.quote, votes.item)], "fact": facts}
+    outputs = {"key": [*map(layout.sql, layout.item_keys)], "fact": facts}
     rows, each = _subquery("e", outputs, layout.table("votes") + layout.where(layout.counted), "")
     if link := layout.ranking.link:
         ends = {"on": [*map(layout.quote, link.voted_on)], "key": [*map(layout.quote, link.key)]}

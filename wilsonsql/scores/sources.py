@@ -21,6 +21,9 @@ Cleaner = Callable[[exp.Expr], exp.Expr]
 Parser = Callable[[str, str], exp.Expr]
 #: The inputs concerned, SQL over {0}, {1}… that is true if they are wrong, the fault and the fix.
 Limit = tuple[list[int], str, str, str]
+#: Enough for a scale from 0 to 10.
+MOST_LEVELS = 11
+_SIGNS = {"up": "+", "down": "-"}
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,32 @@ class NetDown(Source):
         yield self._count_limit(1)
 
 
+class NetTotal(Source):
+    flags = ("--net", "--total")
+
+    def counts(self, votes: Cleaner, amount: Cleaner) -> dict[str, exp.Expr]:
+        (_, net), (_, both) = self.inputs
+        n = fill("CAST(n AS DOUBLE PRECISION)", n=votes(both))
+        lead = fill("LEAST(GREATEST(net, 0 - n), n)", net=amount(net), n=n)
+        return {side: fill(f"(n {sign} x) / 2", n=n, x=lead) for side, sign in _SIGNS.items()}
+
+    def reference(self, *stored: Stored) -> Sequence[Number]:
+        return reference.from_net_and_total(*stored)
+
+    def in_range(self, *stored: float) -> bool:
+        return abs(stored[0]) <= stored[1]
+
+    def limits(self) -> Iterator[Limit]:
+        yield self._count_limit(1)
+        fix = "Check that --net is up votes less down votes, and --total is the two together."
+        yield (
+            [0, 1],
+            "abs({0}) > coalesce({1}, 0) * (1 + 1e-9)",
+            "has more net votes than votes",
+            fix,
+        )
+
+
 @dataclass(frozen=True)
 class Rating(Source):
     """A mean on a scale and a number of voters."""
@@ -127,7 +156,7 @@ class Rating(Source):
     @classmethod
     def of(cls, given: Mapping[str, Any], parse: Parser, score: str) -> Self:
         inputs = [(flag, parse(given[flag], flag)) for flag in cls.flags[:2]]
-        return cls(inputs, *_scale(given.get("--scale", "0:100")))
+        return cls(inputs, *scale(given.get("--scale", "0:100")))
 
     def counts(self, votes: Cleaner, amount: Cleaner) -> dict[str, exp.Expr]:
         (_, mean), (_, voters) = self.inputs
@@ -192,9 +221,9 @@ class Stars(Source):
 
 
 def require_levels(levels: int, option: str) -> None:
-    if not 2 <= levels <= 10:
+    if not 2 <= levels <= MOST_LEVELS:
         raise UsageError(
-            f"{option} gives {levels} level{'s' * (levels != 1)}, and a rating may have 2 to 10.",
+            f"{option} gives {levels} level{'s' * (levels != 1)}, and a rating may have 2 to 11.",
             "For 1 to 5 stars, write "
             + ("--levels 5." if option == "--levels" else "--stars n1,n2,n3,n4,n5, lowest first."),
         )
@@ -209,7 +238,7 @@ def choose(given: Mapping[str, Any], parse: Parser, score: str) -> Source:
     if list(given) == ["--net"]:
         raise UsageError(
             "A net score alone has lost the sample size: 1 may be 1 − 0 or 501 − 500.",
-            "Add --down, or give --up and --down.",
+            "Add --down or --total, or give --up and --down.",
         )
     choices = "; ".join(" and ".join(k.flags).replace(" and ", " with ", 1) for k in kinds)
     raise UsageError(
@@ -226,7 +255,7 @@ def _subclasses(base: type[Source]) -> Iterator[type[Source]]:
         yield from _subclasses(kind)
 
 
-def _scale(text: str) -> tuple[float, float]:
+def scale(text: str) -> tuple[float, float]:
     try:
         low, high = map(float, text.split(":"))
     except ValueError:

@@ -6,8 +6,10 @@ coalesce(sum(weigh({{ c ~ count }}, {{ c }}at, now.clock)) FILTER (WHERE {{ c }}
 array_agg(ROW({{ (["at"] + counts) | commas(c ~ "{0}") }})::dated_votes ORDER BY {{ c }}at)
         FILTER (WHERE {{ c }}at > now.clock) AS future_votes
 {%- endmacro %}
+{# A key is read from the table's own column where it can be, as an index may have that. #}
+{% macro key_of(source, name) %}{{ "c." ~ name if source.converts else "r." ~ source.keys[name] }}{% endmacro %}
 {% macro keys_of(source) %}
-{% for name, read in source.keys.items() %}r.{{ read }}{{ " AS " ~ name if name != read }}{{ ", " if not loop.last }}{% endfor %}
+{% for name, read in source.keys.items() %}{{ key_of(source, name) }}{{ " AS " ~ name if name != read and not source.converts }}{{ ", " if not loop.last }}{% endfor %}
 {% endmacro %}
 {% macro rows_of(source) %}
 (SELECT {{ keys_of(source) }}{% for name in source.outputs if name not in source.keys %}, c.{{ name }}{% endfor %} FROM {{ source.word }}_columns AS r, {{ source.call(1, "r") }} AS c)
@@ -26,9 +28,10 @@ SELECT *, {{ derived | commas("{1} AS {0}") }} FROM (
     FROM vote_columns AS r, {{ sources[1].call(1, "r") }} AS c{% if decays %}, (SELECT {{ now }} AS clock) AS now{% endif %}{{ "," if via }}
 {% if via %}
       {{ rows_of(sources[2]) }} AS l
-    WHERE {{ sources[1].keys | all("l.{0} = r.{1}") }} AND ({{ counts | any("c.{0} <> 0") }}) GROUP BY {{ keys | commas("l.{0}") }}
+    WHERE {% for name in via %}l.{{ name }} = {{ key_of(sources[1], name) }} AND {% endfor %}({{ counts | any("c.{0} <> 0") }}) GROUP BY {{ keys | commas("l.{0}") }}
 {% else %}
-    WHERE {{ counts | any("c.{0} <> 0") }} GROUP BY {{ sources[1].keys.values() | commas("r.{0}") }}
+    WHERE {{ counts | any("c.{0} <> 0") }} GROUP BY {% for name in keys %}{{ key_of(sources[1], name) }}{{ ", " if not loop.last }}{% endfor %}
+
 {% endif %}
   ) AS v ON {{ keys | all("v.{0} = i.{0}") }}
 {% endif %}

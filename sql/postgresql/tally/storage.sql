@@ -45,7 +45,7 @@ SELECT {{ (item_columns + prior_values) | commas }}, true AS is_ranked{% for cou
 FROM backlog{% if priors %}, (SELECT {{ prior_values | commas }} FROM prior_rows) AS priors{% endif %} WITH NO DATA;
 ALTER TABLE tally ADD PRIMARY KEY ({{ keys | commas }});
 {% for order in orders %}
-CREATE INDEX ON tally ({{ order }}) WHERE is_ranked;
+CREATE INDEX ON tally {{ order }};
 {% endfor %}
 {% if priors %}
 CREATE INDEX ON tally ({{ prior_keys | commas }});

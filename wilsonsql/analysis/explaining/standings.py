@@ -184,9 +184,9 @@ class Items:
                 f", (SELECT {self._listed(link.voted_on)} FROM {layout.table(link.role)}"
                 f" WHERE {self._refers(link.key, key, item)}) AS wilsonsql_link ({names})"
             )
-            refers = f"({self._listed(votes.item)}) = ({names})"
         else:
-            refers = self._refers(votes.item, key, item)
+            names = f"SELECT {self._listed(key)} FROM {item}"
+        refers = f"({', '.join(map(layout.sql, layout.item_keys))}) = ({names})"
         return _select(layout, sums, source + layout.where(refers, layout.counted))
 
     def _listed(self, columns: Sequence[str]) -> str:

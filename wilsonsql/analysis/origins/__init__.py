@@ -29,7 +29,7 @@ class Table(Protocol):
 
     def number(self, option: str, node: exp.Expr) -> str: ...
 
-    def level(self, node: exp.Expr, levels: int) -> str:
+    def rating(self, node: exp.Expr, low: float, high: float) -> str:
         """A vote's star rating."""
 
     def seconds(self, node: exp.Expr) -> str:

@@ -111,7 +111,7 @@ class DatabaseTable:
     def number(self, option: str, node: exp.Expr) -> str:
         return self._typed(option, node, "N", "a number")
 
-    def level(self, node: exp.Expr, levels: int) -> str:
+    def rating(self, node: exp.Expr, low: float, high: float) -> str:
         return self.number("--rating", node)
 
     def seconds(self, node: exp.Expr) -> str:

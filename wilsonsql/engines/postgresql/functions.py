@@ -200,6 +200,12 @@ def _helpers() -> Iterator[Function]:
     description = "A sort key that is never NULL, so that a row comparison skips no row."
     for type_, result in results.items():
         yield _expression("tiebreak", [f"value {type_}"], type_, exp.var(result), description)
+    results["boolean"] = "COALESCE(value::integer, -1)"
+    results["text"] = f"CASE value WHEN '' THEN chr(1) ELSE {results['text']} END"
+    description = "A sort key that is never NULL, and is lowest for a NULL."
+    for type_, result in results.items():
+        returns = "integer" if type_ == "boolean" else type_
+        yield _expression("sort_key", [f"value {type_}"], returns, exp.var(result), description)
 
 
 def next_migration(wanted: Iterable[Function]) -> str:

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.ranking import Ranking
-from wilsonsql.declaration.stamp import Stamp, digest
+from wilsonsql.declaration.stamp import FORMAT, Stamp, digest
 from wilsonsql.engines.postgresql import objects, text
 from wilsonsql.engines.postgresql.objects import PostgresObject
 from wilsonsql.engines.postgresql.tables import PostgresTable
@@ -27,6 +27,16 @@ if TYPE_CHECKING:
 #: What an index holds in place of a score that ages, each with its function. No column of a user's
 #: can have such a name.
 SEARCH_KEYS = {"\0band": "_band", "\0recency": "_recency"}
+#: For the rows whose last parent is NULL, such as top-level comments. To the planner, IS NULL does
+#: not fix a column as = does, so the main index would not give their order.
+NULL_INDEX = "NULL parent index"
+#: The key whose text is x, or NULL. None of these can fail.
+_AS_KEY = {
+    "integer": "CASE WHEN x ~ '^(0|-?[1-9][0-9]{0,18})$' THEN CASE"
+    f" WHEN CAST(x AS NUMERIC) BETWEEN {-(2**63)} AND {2**63 - 1} THEN CAST(x AS BIGINT) END END",
+    "uuid": "CASE WHEN x ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}$' THEN CAST(x AS UUID) END",
+    "text": "CAST(x AS TEXT)",
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,8 @@ class PostgresLayout(Layout):
     kept: Mapping[str, PostgresObject] = field(default_factory=dict)
     #: The installed view's own names for its columns, if it is to keep them.
     aliases: Sequence[str] = ()
+    #: That of the installed ranking, where this is to describe one and not to make one.
+    format: int = FORMAT
 
     def sql(self, node: exp.Expr) -> str:
         node = node.copy()
@@ -63,7 +75,7 @@ class PostgresLayout(Layout):
         return exp.Anonymous(this="date_part", expressions=[fill("'epoch'"), time.copy()])
 
     def sort_key(self, tiebreak: exp.Expr) -> exp.Expr:
-        return call("tiebreak", tiebreak)
+        return call("tiebreak" if self.format == 1 else "sort_key", tiebreak)
 
     def pin(self, condition: exp.Expr) -> exp.Expr:
         return exp.paren(fill("first IS TRUE", first=condition))
@@ -71,7 +83,8 @@ class PostgresLayout(Layout):
     @classmethod
     def of(cls, ranking: Ranking, like: Stamp | None = None) -> "PostgresLayout":
         like = like or Stamp()
-        return cls(ranking, dialects.find(dialects.POSTGRESQL), {}, like.label, like.generation)
+        dialect = dialects.find(dialects.POSTGRESQL)
+        return cls(ranking, dialect, {}, like.label, like.generation, format=like.format)
 
     @property
     def sources(self) -> dict[Role, PostgresTable]:
@@ -123,7 +136,7 @@ class PostgresLayout(Layout):
     @cached_property
     def checksums(self) -> dict[str, str]:
         """Of each part that the ranking needs, by role, in the order in which they are made."""
-        canonical = _Canonical(self.ranking, self.dialect)
+        canonical = _Canonical(self.ranking, self.dialect, format=self.format)
         definitions: dict[str, object] = {}
         if self.ranking.tallied:
             definitions["tally"] = canonical.tally.fingerprint
@@ -178,11 +191,20 @@ class PostgresLayout(Layout):
         if ranking.reply_column:
             replies = [*parents, ranking.reply_column]
             orders["thread index"] = replies, [] if ranking.moves else own
+        if parents[1:] and not ranking.moves:
+            orders[NULL_INDEX] = parents[:-1], own
         return {"index": (parents, own), **orders}
 
     def row_counts(self, counters: Source) -> dict[str, exp.Expr]:
-        counts = _counts(counters).items()
-        return {name: fill("CAST(n AS NUMERIC)", n=call("votes", n)) for name, n in counts}
+        return {name: self.summable(call("votes", n)) for name, n in _counts(counters).items()}
+
+    def summable(self, share: exp.Expr) -> exp.Expr:
+        return fill("CAST(n AS NUMERIC)", n=share)
+
+    @cached_property
+    def item_keys(self) -> list[exp.Expr]:
+        votes, keys = self.ranking.vote_rows, super().item_keys
+        return [fill(_AS_KEY[votes.item_as], x=keys[0])] if votes and votes.item_as else keys
 
     def scored(self, source: Source, row_arguments: Mapping[str, exp.Expr]) -> dict[str, exp.Expr]:
         """The counts to show, each score and the default tiebreak, over the source's inputs."""
@@ -257,7 +279,8 @@ class PostgresLayout(Layout):
             role, values["score"] = "index", self.quote(self.name("column").name)
         fixed, order = self.orders[role]
         keys = [*(values[name] for name in fixed), *(f"{values[name]} DESC" for name in order)]
-        return "(\n  " + ",\n  ".join(keys) + f"\n){self.where(self.condition)}"
+        is_null = role == NULL_INDEX and f"{values[self.ranking.within_columns[-1]]} IS NULL"
+        return "(\n  " + ",\n  ".join(keys) + f"\n){self.where(self.condition, is_null or None)}"
 
 
 def _counts(source: Source) -> dict[str, exp.Expr]:

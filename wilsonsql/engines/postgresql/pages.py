@@ -33,6 +33,8 @@ class PostgresPages(Pages):
         if layout.has_own_scorer and (found := session.query("scorer", oid, objects.NAME)):
             scorer = objects.PostgresObject("function", Name(*found[0]))
             layout = dataclasses.replace(layout, kept={"function": scorer})
+        if layout.ranking.tiebreak and (stamp := session.stamp_of(view)):
+            layout = dataclasses.replace(layout, format=stamp.format)
         wanted = layout.ranking.functions
         functions = {
             row.suffix: Name(row.name, None if row.is_visible else row.schema)
@@ -121,9 +123,18 @@ class PostgresPages(Pages):
         )
 
     def fetch(self, session: Any, limit: int, within: Sequence[object]) -> list[Any]:
-        query = self.first(self.equalities(self.parents[: len(within)]), limit)
+        given = {
+            p: value for p, value in zip(self.parents, within, strict=False) if value is not None
+        }
+        query = self.first(self.equalities(list(given)), limit)
+        if nulls := [parent for parent in self.parents[: len(within)] if parent not in given]:
+            conditions = [*self.equalities(list(given)), *(f"{p} IS NULL" for p in nulls)]
+            query = self.select(self.layout.view, conditions, self.order, limit)
+            query = query.replace("\nORDER BY ", f"\nORDER BY {', '.join(nulls)}, ")
         parents = ", ".join(map(spell, self.actual(self.layout.ranking.within_columns)))
-        rows: list[Any] = session.page(query, within, "--within", f"Give a value of {parents}.")
+        rows: list[Any] = session.page(
+            query, [*given.values()], "--within", f"Give a value of {parents}."
+        )
         return rows
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from sqlglot import exp
 
 from wilsonsql.engines.postgresql import library, objects, text, viewdefs
-from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.engines.postgresql.layout import NULL_INDEX, PostgresLayout
 from wilsonsql.errors import UsageError
 from wilsonsql.options import OPTIONS, Role, field_of, flag
 from wilsonsql.scores.sources import Source, UpDown
@@ -47,7 +47,7 @@ class TallySource:
     oid: str
     #: The table's columns that are read.
     reads: Sequence[str]
-    #: The table's column for each of the tally's that identifies a row of any source.
+    #: Over the table's row: each of the tally's columns that identifies a row of any source.
     keys: Mapping[str, str]
     #: What a row gives to each column of `backlog`.
     outputs: Mapping[str, str]
@@ -57,6 +57,8 @@ class TallySource:
     summed: Sequence[str]
     #: Whether a row can make one of the user's expressions raise an error.
     may_fail: bool
+    #: Whether the keys are worked out from the table's columns, so that no index of it has them.
+    converts: bool = False
 
     @property
     def grouped(self) -> list[str]:
@@ -136,7 +138,7 @@ class Tally:
             weight = votes.clauses.get("--weight")
             worth = column(self.sign)
             if weight is not None:
-                worth = fill("sign * CAST(w AS NUMERIC)", sign=worth, w=call("votes", weight))
+                worth = fill("sign * w", sign=worth, w=layout.summable(call("votes", weight)))
             shares = {name: layout.sql(node) for name, node in layout.shares(worth).items()}
             keys, times, dated = dict(zip(self.via or self.keys, votes.item, strict=True)), {}, []
             if self.half_life:
@@ -171,6 +173,8 @@ class Tally:
         table = link.role if link and role == "via" else role  # --item-key links from the items
         nodes = [n for _, n in layout.ranking.indexed(role)] or [*map(column, keys.values())]
         keys = {own: layout.quote(name) for own, name in keys.items()}
+        if converts := bool(role == "votes" and layout.ranking.item_as):
+            keys = dict(zip(keys, map(layout.sql, layout.item_keys), strict=True))
         outputs = {**keys, **values, **summed}
         conditions = [f"{key} IS NOT NULL" for key in dict.fromkeys(keys.values())]
         conditions += [*also, *([f"({layout.sql(where)})"] if where else [])]
@@ -187,6 +191,7 @@ class Tally:
             "prior_rows" if role == "prior_table" else backlog,
             list(summed),
             any(map(may_fail, nodes)),
+            converts,
         )
 
     def _scored(self, source: Source | None = None) -> dict[str, str]:
@@ -251,7 +256,7 @@ class Tally:
         )
 
     def _orders(self) -> Iterator[str]:
-        """The keys of each index."""
+        """The keys and the condition of each index."""
         layout, ranking = self.layout, self.layout.ranking
         names = dict(zip(ranking.identity_columns, self._copies, strict=False))
         for role, (fixed, order) in layout.orders.items():
@@ -264,7 +269,9 @@ class Tally:
                 orders += [[*pin, "\0ceiling"]] * ("ceiling" in self._derived)
             for each in orders:
                 descending = (f"{names.get(name) or name.lstrip(chr(0))} DESC" for name in each)
-                yield ", ".join([*(names[name] for name in fixed), *descending])
+                keys = ", ".join([*(names[name] for name in fixed), *descending])
+                last = role == NULL_INDEX and names[ranking.within_columns[-1]]
+                yield f"({keys}) WHERE is_ranked{f' AND {last} IS NULL' if last else ''}"
 
     def _best(self, favourable: str) -> str:
         """The highest score that a row with so many favourable votes can have."""
@@ -320,7 +327,9 @@ class Tally:
             "is_kept": " OR ".join(["is_ranked", *is_kept, *["future_votes IS NOT NULL"] * decays]),
             "shown": shown,
             "shown_names": [*self._columns(ranking.identity_columns), *ranking.own_columns],
-            "item_name": ranking.vote_rows.item[0] if ranking.vote_rows else "",
+            "item_name": ranking.vote_rows.item[0]
+            if ranking.vote_rows and not ranking.item_as
+            else "",
             "via_name": ranking.via_key_columns[0] if ranking.via else "",
             "by_index": _BY_INDEX + _BY_LOOPS * bool(prior_values or self.via),
             "gravity": ranking.arguments.get("gravity"),

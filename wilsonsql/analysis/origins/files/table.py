@@ -68,10 +68,11 @@ class FileTable(Binder):
             return f"nullif({value}, 'NaN')"
         return value
 
-    def level(self, node: exp.Expr, levels: int) -> str:
+    def rating(self, node: exp.Expr, low: float, high: float) -> str:
         rating = self.number("--rating", node)
-        problem = f"is not a rating from 1 to {levels}", "Change --levels, or round the rating."
-        wrong = f"{rating} NOT IN ({', '.join(map(str, range(1, levels + 1)))})"
+        fix = "Give its lowest and highest as --scale LOW:HIGH, or leave it out with --votes-where."
+        problem = f"is not a rating from {low:g} to {high:g}", fix
+        wrong = f"{rating} NOT BETWEEN {low!r} AND {high!r}"
         fail = self._fault("--rating", [node], wrong, problem)
         return f"CASE WHEN {wrong} THEN {fail} ELSE {rating} END"
 
