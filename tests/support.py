@@ -32,7 +32,7 @@ def plan(db, sql, *parameters):
 def reads_index(db, sql, *parameters):
     text = plan(db, sql, *parameters)
     if "Function Scan on changed_items" in text:  # a tally's index, merged with its backlog
-        return "Merge Append" in text and re.search(r"Index Scan using \w+ on tally", text)
+        return "Merge Append" in text and re.search(r"Index (Only )?Scan using \w+ on tally", text)
     return (
         "Index" in text and "Sort  " not in text and "Sort (" not in text and "Seq Scan" not in text
     )

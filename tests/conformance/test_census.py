@@ -29,7 +29,9 @@ def votes(sql, rows, value="int", item="post_id", **more):
 def advice(outcome):
     """The options at the end of each line of an error."""
     assert outcome.status in (1, 2), outcome
-    return re.findall(r"(?m)(?:^    |: )(--[a-z-]+ .*)$", outcome.err.partition("\n")[2])
+    return re.findall(
+        r"(?m)(?:^    |: )(--[a-z-]+ .*)$", outcome.err.partition("Error: ")[2].partition("\n")[2]
+    )
 
 
 def counts(sql, columns="up, down"):

@@ -38,11 +38,13 @@ Fault = tuple[str, str]
 
 
 def take(session: Session, layout: Layout, options: RunOptions) -> None:
-    """Whatever keeps the rows from being read is left for the later steps to name."""
+    """A role that only prints a script need not be able to read the rows."""
     try:
         with session.reading():
             line, faults = _survey(session, layout)
-    except session.errors:
+    except session.errors as error:
+        said = str(error.args[-1]).splitlines()[0]
+        options.report(f"Note: the rows were not checked, as they could not be read: {said}.")
         return
     if faults and not options.allow_uncounted:
         cause, fix = faults[0]

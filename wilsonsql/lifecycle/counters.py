@@ -36,8 +36,9 @@ def survey(
     for concerned, wrong, *_ in limits:
         tests = wrong.format(*symbols), " OR ".join(f"{symbols[n]} <> 0" for n in concerned)
         outputs += [f"SUM(CASE WHEN {test} THEN 1 ELSE 0 END)" for test in tests]
+    listed = ", ".join(f"{output} AS c{n}" for n, output in enumerate(outputs))
     rows = f"(SELECT {inputs} FROM {layout.table(role)}{kept}) AS r"
-    [(votes, least, most, *sums)] = session.rows(f"SELECT {', '.join(outputs)} FROM {rows}")
+    [(votes, least, most, *sums)] = session.rows(f"SELECT {listed} FROM {rows}")
     odd, voted = ([int(n or 0) for n in sums[start::2]] for start in (0, 1))
     faults = [
         _fault(layout, source, limit, n, least, most)

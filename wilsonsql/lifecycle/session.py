@@ -94,9 +94,6 @@ class Session(ABC):
         """The table, and those that get their columns from it."""
         return [table]
 
-    def imitate(self, ask: Callable[[str], Any]) -> None:  # noqa: B027
-        """Resolve names as does another connection, on which `ask` gives a query's one value."""
-
     def sorts(self, query: str) -> bool:
         """Whether the engine must sort to answer the query."""
         return True

@@ -101,9 +101,6 @@ class PostgresSession(Connection, Session):
     def stamp_of(self, view: Name) -> Stamp | None:
         return catalog.stamp_of(self, view)
 
-    def imitate(self, ask: Callable[[str], Any]) -> None:
-        self.execute("SELECT set_config('search_path', $1, false)", ask("SHOW search_path"))
-
     @contextmanager
     def reading(self, installed: InstalledRanking | None = None) -> Iterator[None]:
         isolation = "" if self.in_transaction else "ISOLATION LEVEL REPEATABLE READ, "
