@@ -1,10 +1,15 @@
 """Schemas that are common in applications are ranked rightly, and by index."""
 
+import os
+from pathlib import Path
+
+import psycopg
 import pytest
 from support import column, faults, fetch, reads_index, states, voted
 from trees import SOURCES, plant, ranking
 
 import wilsonsql
+from wilsonsql.demo.server import embedded
 
 SIGNS = ["--up-when", "value > 0", "--down-when", "value < 0"]
 
@@ -87,3 +92,26 @@ def test_the_rows_whose_last_parent_is_null_are_read_by_index(db, cli, source):
     lines = cli("top", "best", "--within", "1", "--within", "NULL", "--format", "csv").out
     assert [int(line.split(",")[0]) for line in lines.split()[1:]] == column(db, query)
     assert faults(db) == []
+
+
+def test_verify_finds_scores_that_another_libm_works_out_otherwise(monkeypatch):
+    """Without FMA, glibc takes other paths. A machine that has none gives the same scores twice."""
+    binaries = os.environ.get("WILSONSQL_TEST_BIN")
+    scores = "SELECT score, controversy FROM best ORDER BY id"
+    with embedded(Path(binaries) if binaries else None) as server:
+        with psycopg.connect(server.url(), autocommit=True) as db:
+            plant(db, posts=0)
+            db.execute("""INSERT INTO comments (id, post_id, likes, dislikes)
+                          SELECT n, n % 3, n / 80, n % 80 FROM generate_series(1, 8000) AS n""")
+            wilsonsql.create(db, ranking(score="bayes", also="controversy", within="post_id"))
+            before = fetch(db, scores)
+            assert faults(db) == []
+        server.stop()
+        monkeypatch.setenv("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-FMA,-AVX2,-FMA4")
+        server.start()
+        with psycopg.connect(server.url(), autocommit=True) as db:
+            found = faults(db)
+            assert bool(found) == (fetch(db, scores) != before)
+            for fault in found[:1]:
+                db.execute(fault.partition("to mend it: ")[2])
+            assert faults(db) == []

@@ -10,6 +10,9 @@ from wilsonsql.syntax.names import Name
 if TYPE_CHECKING:
     from wilsonsql.engines.postgresql.session import PostgresSession
 
+#: The others use only arithmetic and square roots, which every machine rounds alike.
+_USE_LIBM = ("bayes", "controversy", "hot", "slices")
+
 
 def faults(
     session: "PostgresSession", pages: PostgresPages, tally: PostgresObject | None
@@ -55,6 +58,10 @@ def index_faults(
     if not pages.layout.ranking.tallied and _sorts(explained):
         yield "no index serves the order, so every page sorts the table"
         return
+    fix = f"to mend it: REINDEX TABLE CONCURRENTLY {index_owner};"
+    if not pages.layout.ranking.tallied and (moved := _moved_scores(session, pages)):
+        yield f"the index holds {moved:,} scores that this machine works out otherwise; {fix}"
+        return
     # Records are compared as an index compares, whichever operators are on the search path.
     parent, place = (f"ROW({', '.join(names)})" for names in (parents, order))
     if misplaced := session.value(f"""
@@ -62,8 +69,35 @@ def index_faults(
         FROM (SELECT {parent} = lag({parent}) OVER () AND {place} >= lag({place}) OVER ()
               AS misplaced FROM ({scan}) AS in_order) AS compared
     """):
-        fix = f"REINDEX TABLE CONCURRENTLY {index_owner};"
-        yield f"the index is out of order in {misplaced:,} places; to mend it: {fix}"
+        yield f"the index is out of order in {misplaced:,} places; {fix}"
+
+
+def _moved_scores(session: "PostgresSession", pages: PostgresPages) -> int:
+    """Another libm may differ in the last bit of a logarithm or a power.
+
+    So this seeks a row of each score. The index must have it just where a page cursor expects it.
+    """
+    layout = pages.layout
+    if layout.ranking.sorts[pages.sort].method.name not in _USE_LIBM or session.value(
+        "SELECT row_security_active($1::regclass)",
+        layout.table_name().sql,  # nothing can seek
+    ):
+        return 0
+    [score], order = pages.names([pages.sort]), pages.order
+    place, own = (f"({', '.join(f'{row}.{name}' for name in order)})" for row in "wv")
+    same = "".join(f"w.{parent} = v.{parent} AND " for parent in pages.parents)
+    descending = ", ".join(f"w.{name} DESC" for name in order)
+    after, at = (
+        f"(SELECT {place} = {own} FROM {layout.view} AS w WHERE {same}{place} {operator} {own}"
+        f" ORDER BY {descending} LIMIT 1)"
+        for operator in ("<", "<=")
+    )
+    known = layout.where(*(f"{parent} IS NOT NULL" for parent in pages.parents))
+    return int(
+        session.value(f"""
+            SELECT count(*) FROM (SELECT DISTINCT ON ({score}) * FROM {layout.view}{known}) AS v
+            WHERE {after} OR {at} IS NOT TRUE""")
+    )
 
 
 def _sorts(plan: dict[str, Any]) -> bool:
