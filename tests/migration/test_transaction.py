@@ -66,7 +66,8 @@ def test_it_builds_what_create_builds_and_each_change_is_reversible(db, dump, wr
     run(drop[0])
     assert dump() == before
     run(drop[1], change[1])
-    assert (dump(), faults(db)) == (created, [])
+    # A script that replaces a function lays it out in another way.
+    assert (" ".join(dump()).split(), faults(db)) == (" ".join(created).split(), [])
     run(make[1])
     assert dump() == before
 

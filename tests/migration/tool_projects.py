@@ -305,7 +305,7 @@ class Prisma(Project):
             const send = (client, sql) => client.exec(sql);""",
         "postgresql": """
             import { PrismaPg as Driver } from "@prisma/adapter-pg";
-            const open = () => new Driver(settings, { schema: "public" }).connect();
+            const open = () => new Driver({ ...settings, allowExitOnIdle: true }, { schema: "public" }).connect();
             const send = (client, sql) => client.query(sql);""",
     }
     ADAPTER = """
@@ -324,6 +324,9 @@ class Prisma(Project):
           };
           return connection;
         }
+        // The engine leaves its timer for a lock running, which would hold up its exit for 10 s.
+        const start = setTimeout;
+        globalThis.setTimeout = (f, ms, ...rest) => ms >= 10000 ? start(f, ms, ...rest).unref() : start(f, ms, ...rest);
         const { provider, adapterName } = new Driver({ url: "file:unused" });
         const adapter = async () => ({ provider, adapterName, connect, connectToShadowDb: connect });
     """
