@@ -207,8 +207,9 @@ class LiveEngine(Engine[L], ABC, Generic[L, S]):
             (each.method.name, {n: a for n, a in each.arguments.items() if isinstance(a, float)})
             for each in ranking.sorts.values()
         ]
-        votes = ranking.vote_rows and (ranking.vote_rows.levels, ranking.vote_rows.half_life)
-        counters = ranking.vote_rows and ranking.vote_rows.counters
+        rows = ranking.vote_rows
+        votes = rows and (rows.stars, rows.rating_range, rows.half_life)
+        counters = rows and rows.counters
         source = dataclasses.replace(counters or ranking.source, inputs=())
         return settings, read, scores, votes, source, [t.name for t in layout.tables.values()]
 

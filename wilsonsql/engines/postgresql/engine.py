@@ -105,7 +105,7 @@ class PostgreSQL(LiveEngine[Layout, Any]):
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
         if not (previous and previous.ranking):
             return removal.drop_offline(view, str(view), None)
-        layout = self.layout(previous.ranking, like=previous)
+        layout = Layout.of(previous.ranking, previous)
         is_plain = list(layout.checksums) == ["index"] and not layout.ranking.functions
         index = layout.name("index") if is_plain else None
         routines = [installer.release(whole=False)] * layout.ranking.tallied
