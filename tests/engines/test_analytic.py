@@ -81,35 +81,6 @@ def test_a_ranking_over_parquet_files(sql, tmp_path, monkeypatch):
     cases.assert_sound(sql)
 
 
-@pytest.mark.on("clickhouse")
-def test_the_materialised_view_sums_votes_as_they_arrive(sql):
-    cases.comments(sql, 3)
-    cases.votes(sql, 0)
-    script = wilsonsql.create(None, voted(), dialect="clickhouse", dry_run=True).sql
-    sql.run("INSERT INTO votes (comment_id, value) VALUES (1, 1), (1, 1), (2, -1), (NULL, 1)")
-    for _ in range(2):
-        sql.session.query(script)
-    sql.run("INSERT INTO votes (comment_id, value) VALUES (1, -1), (3, 1)")
-    counts = "SELECT id, up, down FROM best ORDER BY id"
-    assert sql.run(counts) == [(1, 2, 1), (2, 0, 1), (3, 1, 0)]
-    assert f"{sql.database}.votes" not in str(sql.run(f"EXPLAIN {counts}"))
-    sql.run("DELETE FROM votes WHERE comment_id = 1")
-    sql.session.query(script)
-    assert sql.run(counts) == [(1, 0, 0), (2, 0, 1), (3, 1, 0)]
-
-
-@pytest.mark.on("clickhouse")
-def test_votes_that_merge_away_are_refused(sql):
-    cases.comments(sql, 3)
-    sql.run(
-        "CREATE TABLE votes (comment_id Int32, value Int8) ENGINE = ReplacingMergeTree ORDER BY comment_id"
-    )
-    before = sql.schema()
-    with pytest.raises(Exception, match="append-only"):
-        sql.create(voted())
-    assert sql.schema() == before
-
-
 @pytest.mark.on("spark")
 def test_the_cluster_ranks_votes_with_no_python_and_no_collecting(sql):
     sql.run("CREATE VIEW comments AS SELECT id FROM range(0, 100, 1, 4)")
@@ -161,7 +132,7 @@ def test_an_expression_can_be_a_sorting_key(sql, score):
 
 
 @pytest.mark.on("clickhouse")
-def test_text_for_a_number_is_refused_before_it_can_fail_a_vote(sql):
+def test_text_for_a_number_is_refused_before_anything_is_made(sql):
     cases.comments(sql, 5)
     sql.table("votes", {"id": "int", "comment_id": "int", "value": "int", "note": "text"})
     before = sql.schema()

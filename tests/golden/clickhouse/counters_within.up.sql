@@ -1,5 +1,5 @@
 -- Makes the view best, which scores the rows as it is read.
--- The script makes no write wait. The ranking's view has its reader's rights.
+-- The script makes no write wait. The view has its reader's rights.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   clickhouse-client --database DATABASE --queries-file FILE
 
@@ -10,7 +10,7 @@ SELECT throwIf(
 )
 FROM system.tables
 WHERE database = currentDatabase() AND name = 'best'
-  AND position(comment, '"generated": "9b6a6a4b"') = 0;
+  AND position(comment, '"generated": "693d183b"') = 0;
 
 SELECT throwIf(
   toTypeName(any("positive")) LIKE '%String%',
@@ -60,8 +60,19 @@ CREATE OR REPLACE VIEW "best" SQL SECURITY INVOKER AS (
     0 - "down" AS "tiebreak",
     "pinned" AS "pinned"
   FROM wilsonsql_counts
+  -- ClickHouse ignores the setting below for a reader who may not change it. Fail if that matters.
+  WHERE NOT throwIf(
+    (
+      SELECT count() > 0 FROM system.tables
+      WHERE NOT getSetting('final') AND name IN ('comments')
+        AND match(engine, '(ing|Graphite)MergeTree|View|^(Alias|Buffer|Distributed|Merge)$')
+    ),
+    'This ranking needs the setting final. Give its reader readonly = 2, or final = 1.'
+  )
+  -- Leave out rows that have been replaced, deleted or cancelled, but not yet merged away.
+  SETTINGS final = 1
 ) COMMENT
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "9b6a6a4b",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "693d183b",
     "options": {"name": "best", "table": "comments", "up": "positive",
     "down": "negative", "key": ["id"], "within": ["post_id"],
     "where": "deleted = 0", "first": "rank_hint = 3"}}';

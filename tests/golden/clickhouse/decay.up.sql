@@ -1,5 +1,5 @@
 -- Makes the view best, which scores the rows as it is read.
--- The script makes no write wait. The ranking's view has its reader's rights.
+-- The script makes no write wait. The view has its reader's rights.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   clickhouse-client --database DATABASE --queries-file FILE
 
@@ -10,7 +10,7 @@ SELECT throwIf(
 )
 FROM system.tables
 WHERE database = currentDatabase() AND name = 'best'
-  AND position(comment, '"generated": "80c6d8d1"') = 0;
+  AND position(comment, '"generated": "82aa3568"') = 0;
 
 -- Create view best
 CREATE OR REPLACE VIEW "best" SQL SECURITY INVOKER AS (
@@ -74,8 +74,19 @@ CREATE OR REPLACE VIEW "best" SQL SECURITY INVOKER AS (
       / (1.9208 + "up" + 1.96 * SQRT(0.9604 + "up" * "down" / ("up" + "down" + 1e-300))) AS "score",
     0 - "down" AS "tiebreak"
   FROM wilsonsql_counts
+  -- ClickHouse ignores the setting below for a reader who may not change it. Fail if that matters.
+  WHERE NOT throwIf(
+    (
+      SELECT count() > 0 FROM system.tables
+      WHERE NOT getSetting('final') AND name IN ('comments', 'votes')
+        AND match(engine, '(ing|Graphite)MergeTree|View|^(Alias|Buffer|Distributed|Merge)$')
+    ),
+    'This ranking needs the setting final. Give its reader readonly = 2, or final = 1.'
+  )
+  -- Leave out rows that have been replaced, deleted or cancelled, but not yet merged away.
+  SETTINGS final = 1
 ) COMMENT
-  'wilsonsql {"format": 2, "ranking": "best", "generated": "80c6d8d1",
+  'wilsonsql {"format": 2, "ranking": "best", "generated": "82aa3568",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
     "at": "cast_at", "key": ["id"], "half_life": "7d"}}';

@@ -14,6 +14,6 @@ WHERE database = currentDatabase() AND name = 'best'
 -- Drop view best
 DROP VIEW IF EXISTS "best";
 
--- Drop the tally, if there is one
+-- Drop the tally, if wilsonsql 0.1.0 made one
 DROP VIEW IF EXISTS wilsonsql_best_378288_feed;
 DROP TABLE IF EXISTS wilsonsql_best_378288_tally;

@@ -111,7 +111,7 @@ class PlainView:
         symbols = self.layout.ranking.arguments_over(role)
         return self._named({symbol: self.layout.arguments[symbol] for symbol in symbols})
 
-    def _sources(self, totals: str | None) -> dict[str, str]:
+    def _sources(self) -> dict[str, str]:
         """The queries that read the user's tables. The last has a row for each item."""
         layout, ranking, quote = self.layout, self.layout.ranking, self.layout.quote
         item = {name: column(name) for name in ranking.identity_columns}
@@ -136,7 +136,8 @@ class PlainView:
             ours, theirs, link = ranking.key_columns, ranking.vote_rows.item, ranking.link
             if ranking.half_life:
                 tables["wilsonsql_ages"], totals = self._decayed()
-            totals = totals or layout.totals(self.shares)
+            else:
+                totals = layout.totals(self.shares)
             if link and link.role == "table":  # each item is its own link
                 ours = [*link.voted_on]
             elif link:
@@ -152,9 +153,8 @@ class PlainView:
             tables["wilsonsql_rows"] = queries.select(outputs, source)
         return tables
 
-    def query(self, totals: str | None = None) -> str:
-        """`totals` is a query that gives the sums of the votes' `shares` from elsewhere."""
-        layout, tables = self.layout, self._sources(totals)
+    def query(self) -> str:
+        layout, tables = self.layout, self._sources()
         *stages, last = map(self._bound, self._stages)
         if layout.dialect.aliases:  # one query is quicker to plan than one for each stage
             stages = [{symbol: node for stage in stages for symbol, node in stage.items()}]

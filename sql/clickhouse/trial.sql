@@ -1,3 +1,0 @@
-DESCRIBE (
-  {{ query | indent }}
-);
