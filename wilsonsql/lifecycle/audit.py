@@ -54,6 +54,8 @@ class Audit:
     """Keeps a count and a few keys for each kind of finding."""
 
     ranking: Ranking
+    #: A tally shows an item that was written after `now` as of that write: so many seconds later.
+    clock_lag: float = 0.0
     rows: int = 0
     #: The largest difference from the reference; relative for scores above 1.
     worst_error: float = 0.0
@@ -71,7 +73,9 @@ class Audit:
     def check(self, items: Iterable[Item], report: Report) -> None:
         ranking = self.ranking
         tolerance = max(method.tolerance for method in ranking.methods)
-        tolerance, sorts = _DECAY_TOLERANCE if ranking.half_life else tolerance, len(ranking.sorts)
+        sorts = len(ranking.sorts)
+        if ranking.vote_rows and (half_life := ranking.vote_rows.half_life):
+            tolerance = _DECAY_TOLERANCE + max(self.clock_lag, 0) / half_life
         expect = lru_cache(maxsize=65_536)(
             self._expect
         )  # most rows have small counts, which repeat

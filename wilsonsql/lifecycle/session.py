@@ -37,6 +37,10 @@ class Session(ABC):
     def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
         """The same, a batch in memory at a time."""
 
+    def clock_lag(self) -> float:
+        """Within `reading`: how many seconds newer than its `now` the rows that it sees may be."""
+        return 0.0
+
     @abstractmethod
     def table(self, name: Name) -> Table | None:
         """A table or a view."""

@@ -21,7 +21,7 @@ _APART = f"LIMIT {2**62}"
 
 
 def audit(session: Session, pages: Pages, report: Report) -> Audit:
-    result = Audit(pages.layout.ranking)
+    result = Audit(pages.layout.ranking, session.clock_lag())
     with closing(_items(session, pages)) as items:
         result.check(items, report)
     return result

@@ -15,6 +15,7 @@ from support import AUTHORS, DECAY, faults, fetch, home, run_steps, states, valu
 
 import wilsonsql
 from wilsonsql import Locks, reference
+from wilsonsql.engines.postgresql.connection import Connection
 
 pytestmark = pytest.mark.usefixtures("forum")
 
@@ -213,3 +214,18 @@ def test_a_recount_that_is_killed_leaves_the_tally_stale_and_the_view_right(db, 
     assert (value(db, "SELECT up FROM best WHERE id = 3"), states(db)) == (1, ["stale"])
     wilsonsql.repair(db)
     assert faults(db) == []
+
+
+def test_a_vote_between_verifys_clock_and_its_snapshot_is_no_fault(db, url, monkeypatch):
+    """now() is of the BEGIN, and the snapshot is of the first query."""
+    wilsonsql.create(db, voted(at="created_at", half_life="60s"))
+    trial, voters = Connection.trial, itertools.count(100)
+
+    @contextmanager
+    def overtaken(self):
+        with trial(self):
+            db.execute(f"INSERT INTO votes SELECT id, {next(voters)}, 1 FROM posts")
+            yield
+
+    monkeypatch.setattr(Connection, "trial", overtaken)
+    assert faults(url) == []

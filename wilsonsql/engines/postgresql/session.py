@@ -98,6 +98,9 @@ class PostgresSession(Connection, Session):
         with self.reading():
             return catalog.find(self, view, ranked)
 
+    def clock_lag(self) -> float:
+        return float(self.value("SELECT extract(epoch FROM clock_timestamp() - now())"))
+
     def stamp_of(self, view: Name) -> Stamp | None:
         return catalog.stamp_of(self, view)
 
