@@ -236,3 +236,15 @@ def test_replacing_a_tally_of_the_first_release_never_breaks_the_view(sql):
         sql.run(statement)
         assert cases.scores(sql, "plain") == [pytest.approx(row) for row in scores]
     assert sql.column("SHOW TABLES") == ["comments", "plain", "votes"]
+
+
+@pytest.mark.parametrize("kind", ["MergeTree", REPLACING])
+@pytest.mark.parametrize("key", ["id", ()])
+def test_a_query_reads_the_same_rows_as_a_ranking(sql, kind, key):
+    comments, _, _ = filled(sql, kind)
+    scoring = wilsonsql.Scoring(up="positive", down="negative")
+    rows = sql.run(wilsonsql.query("comments", scoring, key=key, limit=99, dialect="clickhouse"))
+    assert len(rows) == len({row[0] for row in rows})
+    assert {row[0]: row[-1] for row in rows} == pytest.approx(
+        {k: reference.wilson_lower(u, d) for k, u, d, _ in comments if max(u, d) > 0}
+    )

@@ -1,7 +1,9 @@
 """Users' expressions keep their meaning, and stay one expression."""
 
+import random
 from contextlib import suppress
 
+import psycopg
 import pytest
 import sqlglot
 from hypothesis import example, given
@@ -40,6 +42,40 @@ def test_an_expression_means_what_postgresql_reads_in_it(module_db, text):
     ours = dialects.render(parsing.parse(text, "--up"))
     [(wanted, got)] = fetch(module_db, f"SELECT {text}\n, {ours} FROM {ROW}")
     assert (type(got), got) == (type(wanted), wanted)
+
+
+FORMS = [
+    *("{} + {}", "{} - {}", "{} * {}", "{} / {}", "{} % {}", "{} ^ {}", "- {}", "({})", "{} & {}"),
+    *("{} << {}", "{} # {}", "mod({}, {})", "pow({}, {})", "div({}, {})", "{}::int"),
+    *("ceiling({})", "log10({})", "round({}, {})", "{} || {}", "substr({}, '2')", "j -> {}"),
+    *("substring({} FROM {})", "btrim({}, {})", "trim({}, {})", "ltrim({})", "strpos({}, {})"),
+    *("regexp_like({}, {})", "regexp_replace({}, {}, {}, 'g')", "char_length({})", "j ->> {}"),
+    *("json_extract_path_text(j::json, {})", "position({} IN {})", "{} ~ {}", "{} !~ {}", "{} = {}"),
+    *("{} < {}", "NOT {}", "{} IS NOT TRUE", "{} NOT IN ({})", "{} NOT BETWEEN {} AND {}"),
+    *("{} IS NOT NULL", "{} AND {}", "{} NOT LIKE {}", "{} IS DISTINCT FROM {}", "concat({}, {})"),
+    *("to_date({}, 'YYYY-MM-DD')", "to_timestamp({}, 'HH12 Mon')", "split_part({}, {}, {})"),
+]  # fmt: skip
+LEAVES = ["a", "b", "a", "x", "s", "s", "p", "2", "''", "'2'", "'k'", "j"]
+
+
+def test_postgresql_plans_what_we_write_as_it_plans_what_was_typed(db):
+    db.execute("CREATE TABLE t (a int, b int, x float8, s text, p boolean, j jsonb)")
+    choice, compared = random.Random(1).choice, 0
+
+    def made(depth):
+        form = choice(FORMS) if depth else choice(LEAVES)
+        return form.format(*(made(choice([0, depth - 1])) for _ in range(form.count("{}"))))
+
+    def plan(text):
+        with suppress(psycopg.Error):
+            return fetch(db, f"EXPLAIN (VERBOSE, COSTS OFF) SELECT {text} FROM t")
+
+    for text in {made(depth): 0 for depth in [1, 2, 3] * 1200}:
+        if wanted := plan(text):
+            with suppress(UsageError):
+                assert plan(ours := dialects.render(parsing.parse(text, "--up"))) == wanted, ours
+                compared += 1
+    assert compared > 400
 
 
 @pytest.mark.parametrize(

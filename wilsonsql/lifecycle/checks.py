@@ -9,11 +9,11 @@ from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.ranking import KEYS, Ranking
 from wilsonsql.declaration.tables import Column, Table
 from wilsonsql.errors import DatabaseError, nearest
-from wilsonsql.lifecycle import refusals
+from wilsonsql.lifecycle import meaning, refusals
 from wilsonsql.lifecycle.results import Report
 from wilsonsql.lifecycle.session import Session
 from wilsonsql.options import Kind, Role, flag
-from wilsonsql.syntax import dialects, expressions, names
+from wilsonsql.syntax import constructs, expressions, names
 from wilsonsql.syntax.names import Name
 
 _WANTED = {
@@ -43,7 +43,7 @@ def resolve(session: Session, ranking: Ranking) -> tuple[Ranking, dict[Role, Tab
                     raise refusals.no_column(option, ranking.tables[role], name, known)
     if not ranking.item_as and (type_ := _key_type(ranking, tables)):
         ranking = ranking.updated({"item_as": type_})
-    return ranking, tables
+    return meaning.with_types(ranking, tables), tables
 
 
 def _key_type(ranking: Ranking, tables: Mapping[Role, Table]) -> str | None:
@@ -107,8 +107,8 @@ def check_types(session: Session, layout: Layout, *, indexed: bool) -> None:
 def _check_type(
     session: Session, layout: Layout, table: Table, option: str, node: exp.Expr, indexed: bool
 ) -> None:
-    node, kind = expressions.unwidened(node), options.of(option).kind
-    shown = dialects.render(node.transform(_as_typed))
+    node, kind = expressions.unguarded(node), options.of(option).kind
+    shown = constructs.as_typed(node)
     try:
         type_ = session.type_of(table, node, indexed=indexed)
     except session.errors as error:
@@ -122,10 +122,6 @@ def _check_type(
             f"{option} must be {_WANTED[kind]}, but {shown} is of type {type_.type}.",
             session.conversion(kind, type_, shown),
         )
-
-
-def _as_typed(node: exp.Expr) -> exp.Expr:
-    return exp.var(names.spell(node.name)) if isinstance(node, exp.Column) else node
 
 
 def _check_references(layout: Layout) -> None:

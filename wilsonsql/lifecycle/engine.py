@@ -12,7 +12,7 @@ from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.stamp import Stamp, digest
 from wilsonsql.declaration.tables import Table
 from wilsonsql.errors import UsageError
-from wilsonsql.lifecycle import checks
+from wilsonsql.lifecycle import checks, meaning
 from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.objects import DbObject, InstalledRanking
@@ -156,6 +156,7 @@ class Engine(Generic[L]):
         for feature, value in wanted.items():
             if value and feature not in self.can:
                 self.refuse(feature)
+        meaning.require(ranking, self.dialect)
 
     def identify(self, db: Database) -> str:
         """Which dialect of the family the database has."""

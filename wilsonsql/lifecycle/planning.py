@@ -6,7 +6,7 @@ from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.stamp import FORMAT, Stamp
 from wilsonsql.errors import DatabaseError
-from wilsonsql.lifecycle import checks, refusals, status
+from wilsonsql.lifecycle import checks, meaning, refusals, status
 from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.engine import Engine, LiveEngine
 from wilsonsql.lifecycle.features import Feature
@@ -20,7 +20,8 @@ Live = LiveEngine[Any, Any]
 
 
 def offline_layout(engine: Engine[Any], ranking: Ranking, like: Stamp | None = None) -> Any:
-    engine.require(ranking)
+    if not like:  # or else it is an earlier one, which a migration replaces or drops
+        engine.require(ranking)
     refusals.require_keys(ranking, can_connect=Feature.CONNECT in engine.can)
     return engine.layout(ranking, like=like)
 
@@ -121,4 +122,5 @@ def check(
 ) -> None:
     checks.check_types(session, layout, indexed=engine.is_indexed(layout))
     engine.check(session, layout, installed, options)
+    meaning.check(session, layout, reads_rows=not options.dry_run)
     checks.check_keys(session, layout, options.report)

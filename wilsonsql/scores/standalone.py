@@ -6,11 +6,13 @@ from functools import partial
 from sqlglot import exp
 
 from wilsonsql.errors import UsageError
+from wilsonsql.options import flag
 from wilsonsql.scores import formulas
 from wilsonsql.scores.recipe import Recipe, Stage
 from wilsonsql.scores.scoring import Scoring, items
 from wilsonsql.scores.writer import Writer
-from wilsonsql.syntax import dialects, expressions, parsing
+from wilsonsql.syntax import constructs, dialects, expressions, parsing
+from wilsonsql.syntax.dialects import Dialect
 from wilsonsql.syntax.names import Name
 
 _SCORE = "ci_lower_bound"
@@ -20,7 +22,8 @@ def expr(scoring: Scoring, *, dialect: str = dialects.POSTGRESQL) -> str:
     """The score as one term, for an `ORDER BY` or for arithmetic."""
     target = dialects.find(dialect)
     staged = target.aliases and scoring.method.function in formulas.TEXTBOOK
-    return _term(Recipe(scoring, target, staged, brief=True), Writer(target))
+    _require(scoring, target)
+    return _not_too_long(_term(Recipe(scoring, target, staged, brief=True), Writer(target)), target)
 
 
 def query(
@@ -37,16 +40,54 @@ def query(
 
     With neither `key` nor `columns` it selects every column.
     """
-    name, outputs = Name.parse(table, "The table"), _outputs(key, columns)
+    target = dialects.find(dialect)
+    source, outputs = _table(table, target), _outputs(key, columns)
     if limit is not None and limit < 0:
         raise UsageError(f"--limit cannot be negative: {limit}.", "Give a number of rows.")
-    writer = Writer(dialects.find(dialect))
-    recipe = Recipe(scoring, writer.dialect, staged=bool(outputs), brief=True)
-    source = exp.table_(name.name, db=name.schema, quoted=True)
     condition = None if where is None else parsing.parse(where, "--where")
+    others = [("--columns", node) for _, node in outputs]
+    _require(scoring, target, *others, *([] if condition is None else [("--where", condition)]))
+    recipe = Recipe(scoring, target, staged=bool(outputs), brief=True)
+    return _not_too_long(_select(recipe, source, outputs, condition, limit), target)
+
+
+def _require(scoring: Scoring, dialect: Dialect, *others: tuple[str, exp.Expr]) -> None:
+    arguments = ((flag(name), node) for name, node in scoring.row_arguments.items())
+    for option, node in (*scoring.source.inputs, *arguments, *others):
+        constructs.require(node, option, dialect)
+
+
+def _not_too_long(sql: str, dialect: Dialect) -> str:
+    if dialect.longest and len(sql.encode()) > dialect.longest:
+        raise UsageError(
+            f"The SQL would be longer than the {dialect.longest:,} bytes that {dialect.title} "
+            "takes, because the formula repeats each of your expressions.",
+            "Use `wilsonsql query` with --key, which writes each of them once.",
+        )
+    return sql
+
+
+def _table(text: str, dialect: Dialect) -> exp.Table:
+    catalog, name = Name.parse_in_catalog(text, "The table")
+    if catalog and not dialect.catalogs:
+        raise UsageError(
+            f"{dialect.title} names a table by two parts at most: {text}", f"Write {name}."
+        )
+    return exp.table_(name.name, db=name.schema, catalog=catalog, quoted=True)
+
+
+def _select(
+    recipe: Recipe,
+    source: exp.Table,
+    outputs: list[tuple[str, exp.Expr]],
+    condition: exp.Expr | None,
+    limit: int | None,
+) -> str:
+    writer = Writer(recipe.dialect)
     select, end = "SELECT", "" if limit is None else f" LIMIT {limit}"
     if writer.has_top and limit is not None:
         select, end = f"SELECT TOP {limit}", ""
+    end += writer.dialect.ending
     order = f"ORDER BY {_SCORE} DESC{end}"
     if not outputs:  # a `*` over a subquery would show the counts too, so there is none
         condition = exp.paren(condition) if isinstance(condition, exp.Or) else condition

@@ -6,7 +6,7 @@ from functools import partial
 import sqlglot
 from sqlglot import exp
 
-from wilsonsql.syntax import dialects
+from wilsonsql.syntax import dialects, evident, spelling
 from wilsonsql.syntax.dialects import Dialect
 from wilsonsql.syntax.formatting import WIDTH, wrap
 
@@ -34,11 +34,11 @@ class Writer:
         for part in reversed(list(root.walk())):  # the innermost first
             if isinstance(part, exp.Identifier) and self._may_be_bare(part):
                 part.set("quoted", False)
-            elif self.dialect.short_cast and type(part) is exp.Cast and part.is_type("double"):
+            elif self.dialect.short_cast and _is_plain_double(part):
                 is_term = isinstance(part.this, (exp.Column, exp.Literal, exp.Coalesce))
                 value = part.this if is_term else exp.paren(part.this)
                 text = dialects.render(value, self.dialect.name)
-                part.replace(exp.Var(this=text + self.dialect.short_cast))
+                part.replace(spelling.written("{0}{1}", text, self.dialect.short_cast, like=part))
         return dialects.render(root.this.pop(), self.dialect.name)
 
     def _may_be_bare(self, name: exp.Identifier) -> bool:
@@ -66,3 +66,10 @@ class Writer:
         if len(rest := f"{then[1]}{self.sql(then[0])} ELSE {self.sql(default)}{end}") > WIDTH:
             rest = f"{self.lay_out(*then)}\n{self.lay_out(default, f'{margin}ELSE ', end)}"
         return f"{self.lay_out(branch.this, f'{before}CASE WHEN ')}\n{rest}"
+
+
+def _is_plain_double(node: exp.Expr) -> bool:
+    """A cast to a double that needs no guard."""
+    is_double = type(node) is exp.Cast and node.is_type("double")
+    is_guarded = is_double and node.meta_get(spelling.GUARDED)
+    return is_double and not (is_guarded and evident.kind(node.this) in ("text", "json"))

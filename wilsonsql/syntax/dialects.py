@@ -1,12 +1,13 @@
 """The SQL dialects that wilsonsql writes."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from sqlglot import exp
 from sqlglot.errors import UnsupportedError
 
 from wilsonsql.errors import UsageError, nearest
-from wilsonsql.syntax import porting
+from wilsonsql.syntax import porting, spelling
 
 POSTGRESQL = "postgresql"
 #: How formulas and users' expressions are written, in sqlglot's name for it.
@@ -48,6 +49,12 @@ class Dialect:
     fence: str = ""
     #: True if a scalar subquery is the quickest way to name the Bayesian score's terms.
     subqueries: bool = False
+    #: Ends a query so that it leaves out rows that were replaced, but are not yet merged away.
+    ending: str = ""
+    #: True if a table may be named as database.schema.table.
+    catalogs: bool = False
+    #: The most characters that a query may have, if there is a limit within reach.
+    longest: int | None = None
 
 
 _MYSQL_EPOCH = "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', {0}) / 1e6)"
@@ -69,6 +76,7 @@ DIALECTS = {
             tests_sign_first=True,
             double_suffix="",
             short_cast="::float8",
+            catalogs=True,
             fence="OFFSET '0'",  # a bare 0 has to be cast, and then the scan is not parallel
             subqueries=True,
         ),
@@ -97,6 +105,7 @@ DIALECTS = {
             is_integer="TYPEOF({0}) LIKE '%INT%'",
             skips_nulls=True,
             short_cast="::DOUBLE",
+            catalogs=True,
             subqueries=True,
         ),
         Dialect(
@@ -108,6 +117,7 @@ DIALECTS = {
             aliases=True,
             vectorised=True,
             double_suffix=".0",
+            ending=" SETTINGS final = 1",
         ),
         Dialect(
             "spark",
@@ -119,6 +129,7 @@ DIALECTS = {
             " AS DECIMAL(20, 6)) AS DOUBLE) END",
             now="(UNIX_MICROS(CURRENT_TIMESTAMP()) / 1e6)",
             let="TRANSFORM(ARRAY({value}), {name} -> {body})[0]",
+            catalogs=True,
             skips_nulls=True,
         ),
         Dialect(
@@ -130,6 +141,7 @@ DIALECTS = {
             " ELSE WITH_TIMEZONE(CAST({0} AS TIMESTAMP(6)), 'UTC') END)",
             now="TO_UNIXTIME(CURRENT_TIMESTAMP)",
             let="TRANSFORM(ARRAY[{value}], {name} -> {body})[1]",
+            catalogs=True,
         ),
         Dialect(
             "bigquery",
@@ -138,6 +150,9 @@ DIALECTS = {
             epoch="(UNIX_MICROS(CAST({0} AS TIMESTAMP)) / 1e6)",
             now="(UNIX_MICROS(CURRENT_TIMESTAMP()) / 1e6)",
             always_quotes=True,
+            subqueries=True,
+            catalogs=True,
+            longest=1_000_000,
         ),
         Dialect(
             "snowflake",
@@ -145,6 +160,7 @@ DIALECTS = {
             "snowflake",
             epoch=_SNOWFLAKE_EPOCH,
             now=_SNOWFLAKE_EPOCH.format("CURRENT_TIMESTAMP()"),
+            catalogs=True,
             always_quotes=True,
         ),
         Dialect(
@@ -153,6 +169,7 @@ DIALECTS = {
             "tsql",
             epoch=_TSQL_EPOCH,
             now=_TSQL_EPOCH.format("SYSUTCDATETIME()"),
+            catalogs=True,
             skips_nulls=True,
             always_quotes=True,
         ),
@@ -193,7 +210,7 @@ def native(template: str, *nodes: exp.Expr) -> exp.Expr:
 def render(node: exp.Expr, dialect: str = POSTGRESQL) -> str:
     target = find(dialect)
     if target.name == POSTGRESQL:
-        return porting.generate(node, target, copy=True)
+        return spelling.for_postgresql(node, partial(porting.generate, dialect=target))
     try:
         return porting.port(node, target)
     except UnsupportedError as error:
@@ -201,3 +218,8 @@ def render(node: exp.Expr, dialect: str = POSTGRESQL) -> str:
             f"An expression cannot be written for {target.title}: {error}",
             "Put it in a column or a view of your own, and name that.",
         ) from None
+
+
+def as_format_1(node: exp.Expr) -> str:
+    """For PostgreSQL in sqlglot's own spelling, which the views of that format hold."""
+    return porting.generate(spelling.rewritten(node, spelling.understood), DIALECTS[POSTGRESQL])

@@ -11,7 +11,7 @@ import sqlglot
 from sqlglot import exp
 
 from wilsonsql.errors import UsageError
-from wilsonsql.syntax import dialects, limits
+from wilsonsql.syntax import dialects, evident, limits, spelling
 
 _CHANGING = (
     exp.Rand,
@@ -28,6 +28,7 @@ _ARITHMETIC: dict[type[exp.Expr], Callable[[float, float], float]] = {
     exp.Mul: operator.mul,
     exp.Div: operator.truediv,
 }
+_ADDED = "added"
 _SUMS = (exp.Add, exp.Sub)
 _NEEDS_NO_PARENTHESES = (exp.Column, exp.Literal, exp.Paren, exp.Cast, exp.Case, exp.Anonymous)
 #: What gives a value, and no error, whatever a row holds.
@@ -47,28 +48,35 @@ def may_fail(node: exp.Expr) -> bool:
 
 
 def guard_arithmetic(node: exp.Expr, *, widen: bool, counts: bool) -> exp.Expr:
-    """Keeps a stored value from failing a write: x / 0 becomes NULL.
+    """Keeps a stored value from failing a write: x / 0, ln(0) and 'n/a'::int become NULL.
 
     With `widen`, the arithmetic that gives the value is done in doubles, so that a sum or a product
     of integers cannot overflow, and 7 / 2 is 3.5. With `counts`, a NULL term adds nothing to a
     sum, unless a COALESCE around the sum says otherwise.
     """
+    for partial in node.find_all(exp.Cast, exp.Sqrt, exp.Ln, exp.Log):
+        if partial.find(exp.Column):
+            partial.meta[spelling.GUARDED] = True  # each dialect has its own way
     for division in reversed(list(node.find_all(exp.Div, exp.Mod, exp.IntDiv))):  # innermost first
         divisor = division.right
         guarded = isinstance(divisor, exp.Nullif) and evaluate(divisor.expression) == 0
+        if isinstance(division, exp.Mod) and not evident.is_of_numbers(division):
+            continue
         if not (guarded or (isinstance(divisor, exp.Literal) and evaluate(divisor) > 0)):
             _wrap(divisor, exp.Nullif(expression=exp.Literal.number(0)))
     waiting = [(node, counts)] if widen else []
     while waiting:
         value, skips_nulls = waiting.pop()
         operands = list(value.iter_expressions())
-        if type(value) in _ARITHMETIC:
+        if _is_arithmetic(value):
             for term in operands if skips_nulls and isinstance(value, _SUMS) else ():
-                if term.find(exp.Column) and not isinstance(term.unnest(), (*_SUMS, exp.Coalesce)):
+                inner = term.unnest()
+                is_sum = isinstance(inner, _SUMS) and _is_arithmetic(inner)
+                if term.find(exp.Column) and not (is_sum or isinstance(inner, exp.Coalesce)):
                     _wrap(term, exp.Coalesce(expressions=[exp.Literal.number(0)]))
             left = value.this.unnest()
-            if type(left) not in _ARITHMETIC and not left.is_type(exp.DataType.Type.DOUBLE):
-                _wrap(value.this, exp.Cast(to=exp.DataType.build("double"))).meta["widens"] = True
+            if not _is_arithmetic(left) and not left.is_type(exp.DataType.Type.DOUBLE):
+                _wrap(value.this, exp.Cast(to=exp.DataType.build("double")))
         elif isinstance(value, exp.Case):
             results = [*(i.args["true"] for i in value.args["ifs"]), value.args.get("default")]
             operands = list(filter(None, results))
@@ -81,19 +89,28 @@ def guard_arithmetic(node: exp.Expr, *, widen: bool, counts: bool) -> exp.Expr:
     return node
 
 
-def _wrap(node: exp.Expr, wrapper: exp.Expr) -> exp.Expr:
+def _is_arithmetic(node: exp.Expr) -> bool:
+    """Text is let through: PostgreSQL refuses it, and some engines take it for a number."""
+    kinds = map(evident.kind, node.iter_expressions())
+    return type(node) in _ARITHMETIC and not {"interval", *evident.TIMES}.intersection(kinds)
+
+
+def _wrap(node: exp.Expr, wrapper: exp.Expr) -> None:
     node.replace(wrapper)
     wrapper.args = {"this": None, **wrapper.args}  # sqlglot writes some calls in this order
     wrapper.set("this", node)
-    return wrapper
+    wrapper.meta[_ADDED] = True
 
 
-def unwidened(node: exp.Expr) -> exp.Expr:
-    """For checking types: the casts of `guard_arithmetic` would let text pass for a number."""
-    node = node.copy()
-    for cast in [cast for cast in node.find_all(exp.Cast) if cast.meta.get("widens")]:
-        cast.replace(cast.this)
-    return node
+def unguarded(node: exp.Expr) -> exp.Expr:
+    """As the user typed it. The casts of `guard_arithmetic` would let text pass for a number."""
+
+    def strip(part: exp.Expr) -> exp.Expr:
+        if part.meta_get(spelling.GUARDED):
+            del part.meta[spelling.GUARDED]
+        return part.this if part.meta_get(_ADDED) else part
+
+    return spelling.rewritten(node, strip)
 
 
 def evaluate(node: exp.Expr) -> float:
@@ -116,10 +133,19 @@ def changes_by_itself(node: exp.Expr) -> bool:
 
 
 def not_immutable(option: str, text: str) -> UsageError:
+    # The view has a row for each item, so no filter of it can leave a vote out.
+    instead = (
+        "Keep the answer in a boolean column of the votes, which a scheduled UPDATE sets, and name "
+        "that column. For votes that fade with age, use --half-life."
+        if option in ("--votes-where", "--up-when", "--down-when", "--rating", "--weight")
+        else "Add the column to --columns, and filter by it when you read the view."
+        if option == "--where"
+        else "Keep the value in a column, which a scheduled UPDATE sets, and name that column."
+    )
     return UsageError(
         f"{option} is not immutable, so no index can hold it: {text}",
         "Leave out whatever is volatile or depends on the clock or the session, such as random(), "
-        "now() or the time zone.\nFilter by such things when you read the view.",
+        f"now(), 'today' or the time zone.\n{instead}",
     )
 
 

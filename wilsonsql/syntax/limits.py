@@ -58,6 +58,10 @@ def require_repeatable(node: exp.Expr, option: str) -> None:
         )
 
 
+def require_characters(count: int) -> None:
+    require_parts(count // _CHARACTERS_PER_PART)
+
+
 def require_parts(count: int) -> None:
     if count > PARTS:
         raise UsageError(

@@ -13,6 +13,10 @@ PARQUET = ".parquet"
 _BARE = r"(?:[A-Za-z_]|[^\0-\x7f])(?:[A-Za-z0-9_$]|[^\0-\x7f])*"
 _PART = rf'{_BARE}|"(?:[^"\0]|"")+"'
 _NAME = re.compile(rf"\s*(?:({_PART})\s*\.\s*)?({_PART})\s*", re.ASCII)
+# A project of BigQuery's may have hyphens.
+_IN_CATALOG = re.compile(
+    rf"\s*({_PART}|[a-z][a-z0-9-]*)\s*\.(\s*(?:{_PART})\s*\.\s*(?:{_PART})\s*)"
+)
 # DuckDB reads a Parquet file as a table.
 _MAY_BE_FILES = ("--table", "--votes", "--prior-table", "The table")
 _FILE = re.compile(r'''([^"]+\.parquet)|"((?:[^"]|"")+\.parquet)"''')
@@ -69,6 +73,16 @@ class Name:
             )
         schema, name = match.groups()
         return cls(_unquote(name, option), schema and _unquote(schema, option))
+
+    @classmethod
+    def parse_in_catalog(cls, text: str, option: str) -> tuple[str | None, "Name"]:
+        """The same, for a name that may start with its database: that, and the rest."""
+        limits.require_length(text, option)
+        require_text(text, option)
+        match = _FILE.fullmatch(text) is None and _IN_CATALOG.fullmatch(text)
+        if not match:
+            return None, cls.parse(text, option)
+        return _unquote(match[1], option), cls.parse(match[2], option)
 
     @property
     def sql(self) -> str:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from sqlglot import TokenType, exp
 
 from wilsonsql.errors import UsageError
-from wilsonsql.syntax import dialects, limits, names, porting, tokens
+from wilsonsql.syntax import dialects, limits, names, porting, spelling, tokens
 
 _CONSTANTS = {"true", "false", "null", "current_date", "current_timestamp", "localtimestamp"}
 _NOT_OF_THE_ROW: dict[type[exp.Expr], str] = {
@@ -19,6 +19,8 @@ _NOT_OF_THE_ROW: dict[type[exp.Expr], str] = {
     exp.Star: "a *",
 }
 _NUMBER = re.compile(r"(\d{1,400}\.?\d{0,400}|\.\d{1,400})(e[-+]?\d{1,6})?", re.ASCII | re.I)
+#: Each with its number of arguments.
+_KNOWN_CALLS = {"CEILING": 1, "LOG10": 1, "MOD": 2, "POW": 2, "POWER": 2, "TO_TIMESTAMP": 1}
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Pow)
 
 
@@ -96,13 +98,37 @@ def _mended(node: exp.Expr) -> exp.Expr:
             case exp.Anonymous() if part.name.endswith(tokens.DISGUISE):
                 holder = part if isinstance(part.this, str) else part.this
                 holder.set("this", part.name.removesuffix(tokens.DISGUISE))
-                if part.name.lower() == "log10" and len(part.expressions) == 1:
-                    part.replace(exp.Log(this=part.expressions[0]))  # PostgreSQL's other name
+                if isinstance(part.this, str):
+                    part = part.replace(_call(part))
+            case exp.Pow():
+                part.meta[spelling.TYPED] = "{0} ^ {1}"
+            case exp.JSONExtract() | exp.JSONExtractScalar() if _has_empty_key(part):
+                arrow = "->" if isinstance(part, exp.JSONExtract) else "->>"
+                part.meta[spelling.TYPED] = f"{{0}} {arrow} ''"
             case exp.RawString() | exp.National():
                 part.replace(exp.Literal.string(part.name))
         porting.mark_as_users(part)
     mended: exp.Expr = root.this.pop()
     return mended
+
+
+def _call(node: exp.Anonymous) -> exp.Expr:
+    """A function that some rule must know of becomes sqlglot's node, and keeps its own name."""
+    name, arguments = node.name.upper(), node.expressions
+    if _KNOWN_CALLS.get(name) == len(arguments):
+        known = exp.func("LOG" if name == "LOG10" else name, *arguments, dialect=dialects.SOURCE)
+        holes = ", ".join(f"{{{n}}}" for n in range(len(arguments)))
+        known.meta[spelling.TYPED] = f"{name}({holes})"
+        return known
+    if name.lower() in spelling.CALLS:
+        node.set("this", name)
+        node.meta[spelling.TYPED] = True
+    return node
+
+
+def _has_empty_key(node: exp.Expr) -> bool:
+    path = node.expression
+    return isinstance(path, exp.JSONPath) and path.expressions[-1].args.get("this", "") == ""
 
 
 def _is_misread(node: exp.Expr) -> bool:

@@ -31,15 +31,12 @@ _NAMES = re.compile(
     "|range|refresh|regexp|reindex|release|rename|reset|revoke|rlike|rollback|savepoint|show|struct"
     "|uncache|unlisten|vacuum|xor"
 )
-#: Functions that sqlglot writes back with the same meaning, and translates for other engines. It
-#: garbles some others, and cannot know a user's own, so any other call stays as it is written.
+#: Functions that sqlglot writes back as they were typed. It respells or garbles others, and cannot
+#: know a user's own, so any other call stays a call.
 _TRANSLATED = re.compile(
-    "abs|array_length|btrim|cardinality|cast|cbrt|ceil|ceiling|char_length|character_length|chr"
-    "|coalesce|concat|concat_ws|date_part|date_trunc|div|exp|extract|floor|greatest|ifnull"
-    "|json_extract_path|json_extract_path_text|least|length|ln|log|lower|ltrim|make_date|md5|mod"
-    "|normalize|now|nullif|overlay|position|pow|power|regexp_like|regexp_replace|round|rtrim|sign"
-    "|split_part|sqrt|starts_with|strpos|substr|substring|to_date|to_timestamp|trim|trunc|try_cast"
-    "|upper"
+    "abs|cardinality|cast|cbrt|ceil|chr|coalesce|concat|concat_ws|date_part|date_trunc|div|exp"
+    "|extract|floor|greatest|ifnull|least|length|ln|log|lower|make_date|md5|normalize|now|nullif"
+    "|overlay|position|round|sign|split_part|sqrt|starts_with|substring|trim|trunc|try_cast|upper"
 )
 #: Functions that are recognised in order to be refused.
 _REFUSED = (exp.AggFunc, exp.Rand, exp.Uuid)

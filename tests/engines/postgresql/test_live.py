@@ -58,8 +58,8 @@ def test_giving_up_on_a_lock_changes_nothing(db, dump, long_transaction):
 @pytest.mark.parametrize("stored", [None, "ci"])
 def test_an_expression_that_fails_on_some_row_is_undone(db, dump, stored):
     before = dump()
-    with pytest.raises(DatabaseError, match="invalid input syntax"):
-        wilsonsql.create(db, best(tiebreak="body::integer", column=stored))
+    with pytest.raises(DatabaseError, match="overflow"):
+        wilsonsql.create(db, best(tiebreak="exp(id)", column=stored))
     assert dump() == before
     assert our_indexes(db) == []
 

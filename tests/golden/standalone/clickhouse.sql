@@ -10,7 +10,7 @@ FROM (
       THEN toFloat64(negative) ELSE 0.0 END AS down
   FROM comments) AS counts
 WHERE up > 0 OR down > 0
-ORDER BY ci_lower_bound DESC LIMIT 20
+ORDER BY ci_lower_bound DESC LIMIT 20 SETTINGS final = 1
 
 -- query --key id --columns body,user --where 'post_id = 1'
 SELECT id, body, "user", CASE WHEN up > 0
@@ -24,7 +24,7 @@ FROM (
       THEN toFloat64(negative) ELSE 0.0 END AS down
   FROM comments WHERE post_id = 1) AS counts
 WHERE up > 0 OR down > 0
-ORDER BY ci_lower_bound DESC LIMIT 20
+ORDER BY ci_lower_bound DESC LIMIT 20 SETTINGS final = 1
 
 -- query --where 'post_id = 1'
 SELECT *, CASE WHEN toFloat64(positive) BETWEEN 1e-100 AND 1e100
@@ -37,7 +37,7 @@ SELECT *, CASE WHEN toFloat64(positive) BETWEEN 1e-100 AND 1e100
   ELSE 0.0 END AS ci_lower_bound
 FROM comments WHERE post_id = 1
   AND (toFloat64(positive) BETWEEN 1e-100 AND 1e100 OR toFloat64(negative) BETWEEN 1e-100 AND 1e100)
-ORDER BY ci_lower_bound DESC LIMIT 20
+ORDER BY ci_lower_bound DESC LIMIT 20 SETTINGS final = 1
 
 -- query --key id --total votes
 SELECT id, CASE WHEN up > 0
@@ -54,7 +54,7 @@ FROM (
       0.0) AS down
   FROM comments) AS counts
 WHERE up > 0 OR down > 0
-ORDER BY ci_lower_bound DESC LIMIT 20
+ORDER BY ci_lower_bound DESC LIMIT 20 SETTINGS final = 1
 
 -- query --key id --score mean
 SELECT id, (up + 1.0) / (up + 1.0 + down + 1.0) AS ci_lower_bound
@@ -66,7 +66,7 @@ FROM (
       THEN toFloat64(negative) ELSE 0.0 END AS down
   FROM comments) AS counts
 WHERE up > 0 OR down > 0
-ORDER BY ci_lower_bound DESC LIMIT 20
+ORDER BY ci_lower_bound DESC LIMIT 20 SETTINGS final = 1
 
 -- query --key id --score stars
 SELECT id, ((n1 + (2 * n2) + (3 * n3) + (4 * n4) + (5 * n5) + 15.0)
@@ -90,7 +90,7 @@ FROM (
       THEN toFloat64(comments.n5) ELSE 0.0 END AS n5
   FROM comments) AS counts
 WHERE n1 > 0 OR n2 > 0 OR n3 > 0 OR n4 > 0 OR n5 > 0
-ORDER BY ci_lower_bound DESC LIMIT 20
+ORDER BY ci_lower_bound DESC LIMIT 20 SETTINGS final = 1
 
 -- query --key id --score hot
 SELECT id, SIGN(net) * LN(GREATEST(ABS(net), 1.0)) / LN(10.0)
@@ -125,7 +125,7 @@ FROM (
         END END AS net
   FROM comments) AS counts
 WHERE up > 0 OR down > 0
-ORDER BY ci_lower_bound DESC LIMIT 20
+ORDER BY ci_lower_bound DESC LIMIT 20 SETTINGS final = 1
 
 -- query --key id --score bayes
 SELECT id, a / (a
@@ -178,7 +178,7 @@ FROM (
   ) AS step2
 ) AS step3
 WHERE up > 0 OR down > 0
-ORDER BY ci_lower_bound DESC LIMIT 20
+ORDER BY ci_lower_bound DESC LIMIT 20 SETTINGS final = 1
 
 -- expr
 arrayMap((up, down)

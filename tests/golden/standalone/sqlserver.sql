@@ -48,14 +48,17 @@ FROM (
   SELECT [id],
     CASE WHEN CAST([positive] AS FLOAT) BETWEEN 1e-100 AND 1e100
       THEN CAST([positive] AS FLOAT) ELSE 0e0 END AS up,
-    GREATEST(CASE
-      WHEN CAST([votes] AS FLOAT) BETWEEN 1e-100 AND 1e100 THEN CAST([votes] AS FLOAT) ELSE 0e0
-    END
-      - CASE
-        WHEN CAST([positive] AS FLOAT) BETWEEN 1e-100 AND 1e100 THEN CAST([positive] AS FLOAT)
-        ELSE 0e0
-      END,
-      0e0) AS down
+    (
+      SELECT MAX(v)
+      FROM (VALUES (CASE
+        WHEN CAST([votes] AS FLOAT) BETWEEN 1e-100 AND 1e100 THEN CAST([votes] AS FLOAT) ELSE 0e0
+      END
+        - CASE
+          WHEN CAST([positive] AS FLOAT) BETWEEN 1e-100 AND 1e100 THEN CAST([positive] AS FLOAT)
+          ELSE 0e0
+        END),
+        (0e0)) AS x(v)
+    ) AS down
   FROM [comments]) AS counts
 WHERE up > 0 OR down > 0
 ORDER BY ci_lower_bound DESC
@@ -75,10 +78,13 @@ ORDER BY ci_lower_bound DESC
 -- query --key id --score stars
 SELECT TOP 20 [id],
   ((n1 + (2 * n2) + (3 * n3) + (4 * n4) + (5 * n5) + 15e0)
-    - 1.65e0 * SQRT(GREATEST((n1 + (4 * n2) + (9 * n3) + (16 * n4) + (25 * n5) + 55e0)
-      * (n1 + n2 + n3 + n4 + n5 + 5e0)
-      - POWER((n1 + (2 * n2) + (3 * n3) + (4 * n4) + (5 * n5) + 15e0), 2),
-      0e0)
+    - 1.65e0 * SQRT((
+      SELECT MAX(v)
+      FROM (VALUES ((n1 + (4 * n2) + (9 * n3) + (16 * n4) + (25 * n5) + 55e0)
+        * (n1 + n2 + n3 + n4 + n5 + 5e0)
+        - POWER((n1 + (2 * n2) + (3 * n3) + (4 * n4) + (5 * n5) + 15e0), 2)),
+        (0e0)) AS x(v)
+    )
       / ((n1 + n2 + n3 + n4 + n5 + 5e0) + 1)))
     / (n1 + n2 + n3 + n4 + n5 + 5e0) AS ci_lower_bound
 FROM (
@@ -99,7 +105,7 @@ ORDER BY ci_lower_bound DESC
 
 -- query --key id --score hot
 SELECT TOP 20 [id],
-  SIGN(net) * LOG(GREATEST(ABS(net), 1e0)) / LOG(10e0)
+  SIGN(net) * LOG((SELECT MAX(v) FROM (VALUES (ABS(net)), (1e0)) AS x(v))) / LOG(10e0)
     + (seconds - 1134028003) / 45000 AS ci_lower_bound
 FROM (
   SELECT [id],
@@ -107,9 +113,16 @@ FROM (
       THEN CAST([positive] AS FLOAT) ELSE 0e0 END AS up,
     CASE WHEN CAST([negative] AS FLOAT) BETWEEN 1e-100 AND 1e100
       THEN CAST([negative] AS FLOAT) ELSE 0e0 END AS down,
-    LEAST(GREATEST(COALESCE((DATEDIFF_BIG(MICROSECOND, '1970-01-01', [created_at]) / 1e6), -1e13),
-      -1e13),
-      1e13) AS seconds,
+    (
+      SELECT MIN(v)
+      FROM (VALUES ((
+        SELECT MAX(v)
+        FROM (VALUES (COALESCE((DATEDIFF_BIG(MICROSECOND, '1970-01-01', [created_at]) / 1e6),
+          -1e13)),
+          (-1e13)) AS x(v)
+      )),
+        (1e13)) AS x(v)
+    ) AS seconds,
     CASE
       WHEN CAST([positive] AS FLOAT) BETWEEN 4503599627370496 AND 9.224e18
         AND CAST([negative] AS FLOAT) BETWEEN 4503599627370496 AND 9.224e18

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.stamp import FORMAT
 from wilsonsql.engines.postgresql import objects, readers, renames, text, viewdefs
-from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.engines.postgresql.layout import Format1Layout, PostgresLayout
 from wilsonsql.engines.postgresql.objects import PostgresObject, PostgresRanking
 from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle import checks
@@ -124,7 +124,7 @@ class Inspection:
             return not (view.is_invoker and viewdefs.is_alike(found.view.stored, view.query))
         # Format 1 kept no copy of the query.
         kept = {part.kind: part for part in found.parts if part.kind == "function"}
-        layout = dataclasses.replace(PostgresLayout.of(found.ranking, found.stamp), kept=kept)
+        layout = dataclasses.replace(Format1Layout.of(found.ranking, found.stamp), kept=kept)
         if len(view.columns) != len(layout.columns):
             return True
         if found.ranking.tallied:

@@ -287,6 +287,13 @@ def _counts(source: Source) -> dict[str, exp.Expr]:
     return source.counts(votes=partial(call, "votes"), amount=partial(call, "amount"))
 
 
+class Format1Layout(PostgresLayout):
+    """With users' expressions as the views of that format hold them."""
+
+    def sql(self, node: exp.Expr) -> str:
+        return text.escaped(dialects.as_format_1(node))
+
+
 class _Canonical(PostgresLayout):
     """The spelling from which checksums are taken. If it changes, an upgrade rebuilds the part."""
 

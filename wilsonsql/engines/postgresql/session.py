@@ -75,7 +75,8 @@ class PostgresSession(Connection, Session):
         row = f"(SELECT (NULL::{table.name.sql}).*) AS r"  # which takes no privilege on the table
         try:
             with self.trial():
-                [(_, oid)] = self.columns_of(f"SELECT {dialects.render(node)} FROM {row}")
+                sql = dialects.render(node)  # a WHERE takes no aggregate, and no set of rows
+                [(_, oid)] = self.columns_of(f"SELECT {sql} FROM {row} WHERE ({sql}) IS NULL")
         except errors.InsufficientPrivilege as error:
             raise explain(error, self.connection) from error
         return tables.typed("", self.value("SELECT format_type($1::oid, NULL)", oid))

@@ -11,6 +11,7 @@ from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle.results import RunOptions
 from wilsonsql.syntax import expressions
+from wilsonsql.syntax.constructs import as_typed
 from wilsonsql.syntax.names import Name
 
 if TYPE_CHECKING:
@@ -46,8 +47,8 @@ def _on_copies(session: "PostgresSession", layout: PostgresLayout) -> PostgresLa
                 if error.sqlstate == "42501":
                     raise
                 if error.sqlstate == "42P17":
-                    raise expressions.not_immutable(option, layout.sql(node)) from error
-                cause = f"{option} cannot be {layout.sql(node)}: {error.diag.message_primary}."
+                    raise expressions.not_immutable(option, as_typed(node)) from error
+                cause = f"{option} cannot be {as_typed(node)}: {error.diag.message_primary}."
                 raise DatabaseError(cause, error.diag.message_hint or "Correct it.") from error
     return dataclasses.replace(layout, tables=copies, label=label, schema=schema)
 
