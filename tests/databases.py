@@ -83,8 +83,9 @@ class Database:
             self.run(statement)
 
     def create(self, ranking, **options):
+        """The tables of `cases` hold odd votes on purpose. test_census.py tests the refusals."""
         if self.url:
-            return wilsonsql.create(self.url, ranking, **options)
+            return wilsonsql.create(self.url, ranking, allow_uncounted=True, **options)
         change = wilsonsql.create(None, ranking, dialect=self.name, dry_run=True, **options)
         self.apply(change)
         return change

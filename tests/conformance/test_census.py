@@ -113,10 +113,10 @@ def test_many_votes_that_match_no_item_stop_it_unless_allowed(sql, create):
     ],
 )
 def test_directions_that_miss_the_votes(sql, create, type_, up, down, given):
-    votes(sql, [(1, up), (1, up), (1, down), (2, down)], type_)
+    votes(sql, [(1, up), (1, up), (1, down), *[(2, down)] * 4], type_)
     [suggested] = advice(create(f"{VOTES} {given}"))
     assert create(f"{VOTES} {suggested}").status == 0
-    assert counts(sql) == [(2, 1), (0, 1), (0, 0)]
+    assert counts(sql) == [(2, 1), (0, 4), (0, 0)]
 
 
 def test_no_direction_is_guessed_and_ratings_are_read_as_ratings(sql, create):

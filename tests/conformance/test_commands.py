@@ -123,7 +123,6 @@ def test_a_page_deep_in_a_tie_costs_as_little_as_an_early_one(sql, name):
         (best(key="post_id"), "the same in several rows"),
         (best(key="rank_hint"), "NULL in some rows"),
         (best("votes"), "already taken"),
-        (voted(key="body"), "--item comment_id is"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -255,9 +254,13 @@ def test_scripts_make_what_create_makes(fresh, ranking):
     before = scripted.schema()
     offline = not (ranking.votes and live.name in ("sqlite", "mariadb"))
     script = wilsonsql.create(
-        None if offline else live.url, ranking, dialect=live.name, dry_run=True
+        None if offline else live.url,
+        ranking,
+        dialect=live.name,
+        dry_run=True,
+        allow_uncounted=True,
     )
-    wilsonsql.create(live.url, ranking)
+    live.create(ranking)
     for _ in range(1 + offline):
         scripted.script(script.sql)
     assert scripted.schema() == live.schema()

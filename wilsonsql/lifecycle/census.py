@@ -32,7 +32,7 @@ _UNMATCHED = "matching no item"
 _COUNTED = _UP, _DOWN, _BOTH, _OTHER = "up", "down", "both", "counted"
 
 #: Votes on deleted items are usual. More than this share of them means a wrong column or kind.
-_MOST_UNMATCHED = 0.25
+_MOST_UNMATCHED = 1 / 3
 #: A fault, and how to mend it.
 Fault = tuple[str, str]
 
@@ -186,7 +186,8 @@ class _VoteCensus:
         if n := tally[_OFF_SCALE]:
             yield self._off_scale(n)
         rows = self.counted + tally[_UNMATCHED] + tally[_NEITHER] + tally[_NEGATIVE]
-        if (n := tally[_NEGATIVE]) > rows / 20:
+        is_signed = bool(self.votes.conditions) and not tally[_DOWN]  # as in --weight value
+        if (n := tally[_NEGATIVE]) > (0 if is_signed else rows / 2):
             size = shell.join("--weight", f"abs({self.layout.ranking.weight})")
             yield (
                 f"--weight is negative in {n:,} rows of {table}, which would count for nothing.",
@@ -196,7 +197,12 @@ class _VoteCensus:
         unused = [s for s, test in sides.items() if test.find(exp.Column) and not tally[s]]
         if (n := tally[_BOTH]) > rows / 2:
             cause = f"{n:,} rows of {table} meet both --up-when and --down-when."
-        elif (n := tally[_NEITHER]) > rows / 10 and unused and not tally[_UNMATCHED] > rows / 2:
+        elif (
+            (n := tally[_NEITHER])
+            and unused
+            and not tally[_UNMATCHED] > rows / 2
+            and (n == rows or n >= max(counters.MANY, rows / 10))
+        ):
             cause = f"No vote meets --{unused[0]}-when, and {n:,} rows of {table} are {_NEITHER}."
         elif tally[_FILTERED] and tally[_FILTERED] == tally.total():
             sides = {"kept": clauses["--votes-where"]}
@@ -233,7 +239,7 @@ class _VoteCensus:
         missed, rows = self.tally[_UNMATCHED], self.counted + self.tally[_UNMATCHED]
         # Where the columns may repeat, as a post's do in its tags, many votes may be for no row.
         is_key = keys == layout.ranking.key_columns or layout.tables[target].is_unique(keys)
-        if missed > rows * _MOST_UNMATCHED if is_key else missed == rows > 0:
+        if missed >= max(counters.MANY, rows * (_MOST_UNMATCHED if is_key else 1)):
             yield (
                 f"{missed:,} of {rows:,} votes match no row of {layout.ranking.tables[target]} by "
                 f"--item {','.join(self.votes.item)}.",
@@ -245,7 +251,7 @@ class _VoteCensus:
             case = f"CASE WHEN {via_key[0]} IS NULL THEN 0 END"
             found = self._matches("via", via_key, case, "table", layout.ranking.key_columns)
             counts = Counter({is_matched: int(n) for why, is_matched, n in found if why is None})
-            if counts[0] > counts.total() / 2:
+            if counts[0] >= max(counters.MANY, counts.total() / 2):
                 yield (
                     f"{counts[0]:,} of {counts.total():,} rows of {layout.ranking.via} match no "
                     f"item by --via-key {','.join(layout.ranking.via_key)}.",

@@ -13,6 +13,8 @@ from wilsonsql.scores.sources import Limit, Percent, Rating, Source
 from wilsonsql.syntax import expressions, shell
 from wilsonsql.syntax.expressions import fill
 
+#: Fewer odd rows than this, beside sound ones, say nothing of the options.
+MANY = 5
 ONE_IF = "CASE WHEN c THEN 1 ELSE 0 END"
 
 
@@ -43,7 +45,7 @@ def survey(
     faults = [
         _fault(layout, source, limit, n, least, most)
         for limit, n, of in zip(limits, odd, voted, strict=True)
-        if n > of / 2
+        if n > of / 2 and n >= min(MANY, max(of, 2))
     ]
     return float(votes or 0), sum(odd), [*faults, *_fractions(layout, source, least, most)]
 

@@ -43,6 +43,8 @@ class Engine(Generic[L]):
     family: ClassVar[tuple[str, ...]] = ()
     #: The packages that its connections' classes are from.
     drivers: ClassVar[tuple[str, ...]] = ()
+    #: Whether its steps work in any transaction, or in none.
+    joins_transactions = False
     layout_class: type[L]
 
     def __init__(self, dialect: Dialect | str) -> None:

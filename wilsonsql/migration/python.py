@@ -72,7 +72,7 @@ def alembic_loop(engine: Engine[Any], steps: Sequence[Step], source: str) -> str
     # A client may need a statement that has others inside it marked off.
     forms = (engine.terminated(sql).replace(sql, "{sql}") for s in steps for sql in s.statements)
     loop = _ALEMBIC_LOOP.format(statements=source, terminated=f"f{max(forms, key=len)!r}")
-    if engine.dialect.name == "sqlite":  # its steps work in any transaction, or in none
+    if engine.joins_transactions:
         return loop
     opening = _AUTOCOMMIT + _PG8000 * (engine.dialect.name == dialects.POSTGRESQL)
     return opening + textwrap.indent(loop, "    ")

@@ -43,7 +43,8 @@ BEGIN
     IF FOUND THEN RETURN; END IF;
   ELSIF {{ after }} IS NOT NULL THEN
     SELECT * INTO {{ last }} FROM {{ view }} AS v
-    WHERE {{ scope }}v.{{ key }} = {{ after }} AND v.{{ reply }} IS NOT DISTINCT FROM {{ root }};
+    WHERE {{ scope }}v.{{ key }} = {{ after }} AND v.{{ reply }} IS NOT DISTINCT FROM {{ root }}
+      AND {{ after }} IS DISTINCT FROM {{ root }};
     IF NOT FOUND THEN
       RAISE invalid_parameter_value USING
         MESSAGE = format('after is %s, which is not among these rows', {{ after }}),

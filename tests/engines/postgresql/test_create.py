@@ -314,7 +314,7 @@ def test_a_callers_connection_is_left_as_it_was(url):
 def test_mixed_types_stay_sound_through_a_dump(db, other_db, server, client, psql, url, types):
     db.execute("ALTER TABLE comments ALTER positive TYPE {}, ALTER negative TYPE {}".format(*types))
     wilsonsql.create(db, best(column="ci"))
-    wilsonsql.create(db, best("total", down=None, total="negative"))
+    wilsonsql.create(db, best("total", down=None, total="negative"), allow_uncounted=True)
     psql(client("pg_dump", url), server.url(other_db.info.dbname))
     assert wilsonsql.status(db).sound
     assert wilsonsql.status(other_db).sound

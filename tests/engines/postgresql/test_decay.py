@@ -130,7 +130,7 @@ CROWD = """
 def test_top_is_exactly_the_views_first_rows(db, options, age):
     db.execute(CROWD.format(age=age))
     ranking = voted(**DECAY, **options)
-    wilsonsql.create(db, ranking)
+    wilsonsql.create(db, ranking, allow_uncounted=True)
     db.execute("UPDATE votes SET value = -value WHERE post_id IN (300, 301) AND voter < 5")
     order = f"{'pinned DESC, ' * ('first' in options)}score DESC, tiebreak DESC, id DESC"
     argument, where = (", 1", "WHERE board = 1") if ranking.within else ("", "")

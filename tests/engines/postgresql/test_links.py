@@ -66,6 +66,7 @@ WITH shown AS (SELECT id, up, down FROM best), counted AS (
 def _tagged(db, forum):
     db.execute("""
         CREATE TABLE tags (name text PRIMARY KEY); INSERT INTO tags VALUES ('a'), ('b'), ('c');
+        INSERT INTO authors VALUES (0, 1, 1);
         CREATE TABLE taggings (post_id integer, tag text, PRIMARY KEY (post_id, tag));
         INSERT INTO taggings SELECT id, name FROM posts, tags WHERE id % (ascii(name) - 95) = 0""")
 

@@ -318,8 +318,8 @@ DIRECTED = (*VOTES, "--up-when", "value > 0", "--down-when", "value < 0")
         ),
         ([*VOTES, "--up-when", "value > 0"], 2, ["--down-when false"]),
         ([*VOTES, "--rating", "stars"], 2, ["--levels 5"]),
-        ([*VOTES, "--rating", "stars", "--levels", "11"], 2, ["2 to 10"]),
-        ([*DIRECTED, "--up", "likes"], 2, ["one or the other"]),
+        ([*VOTES, "--rating", "stars", "--levels", "12"], 2, ["2 to 11"]),
+        ([*DIRECTED, "--up", "value", "--down", "0"], 2, ["one or the other"]),
         ([*DIRECTED, "--up-when", "value"], 1, ["must be a condition"]),
         (
             [*DIRECTED, "--up-when", "valeu > 0"],

@@ -289,7 +289,7 @@ def test_an_owner_who_is_no_superuser(db, owner):
         ({"score": "bayes"}, "bayes_score(1, 1, 0.01, 0.01)"),
         ({"score": "bayes", "risk": 2}, "bayes_score(1, 1)"),
         ({"rating": "stars", "levels": 5}, "stars_lower(1::bigint, 1, 1, 1, 1)"),
-        ({"rating": "stars", "levels": 3}, "stars_lower(ARRAY[1::bigint, 1, 1])"),
+        ({"rating": "stars", "levels": 6}, "stars_lower(ARRAY[1::bigint, 1, 1])"),
         ({"score": "bayes", **DECAY, **AUTHORS}, "decay(1, '1 day', '1 day')"),
     ],
 )

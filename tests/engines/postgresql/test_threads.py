@@ -132,9 +132,9 @@ def test_cycles_orphans_chains_and_bad_arguments(db):
     for arguments in [(-1, 1), (None, 1), (5, 1, None, None, -1)]:
         with pytest.raises(psycopg.Error, match="must be 0 or more"):
             page(*arguments)
-    for after in (3, 100, 404):
+    for root, after in [(None, 3), (None, 100), (None, 404), (4, 4)]:
         with pytest.raises(psycopg.Error, match=f"after is {after}, which is not among"):
-            page(5, 1, after=after)
+            page(5, 1, root, after)
 
 
 @pytest.mark.usefixtures("odd")

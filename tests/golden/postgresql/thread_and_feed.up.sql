@@ -1,5 +1,5 @@
 -- Does the work of: wilsonsql create best --table comments --up positive --down negative --key id --within post_id --reply-to parent_id --feed
--- wilsonsql {"format": 2, "ranking": "best", "generated": "2d6ed272", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"], "within": ["post_id"], "reply_to": "parent_id", "feed": true}}
+-- wilsonsql {"format": 2, "ranking": "best", "generated": "fdaaa4b0", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"], "within": ["post_id"], "reply_to": "parent_id", "feed": true}}
 --
 -- Makes the view best, which ranks comments by the wilson score; the functions best_thread and
 -- best_feed; 2 indexes on comments; and the functions that they need, in schema wilsonsql.
@@ -12,7 +12,7 @@
 DO $do$
 BEGIN
   IF to_regclass('best') IS NOT NULL AND obj_description(to_regclass('best'), 'pg_class')
-    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "2d6ed272' IS NOT TRUE
+    ^@ 'wilsonsql {"format": 2, "ranking": "best", "generated": "fdaaa4b0' IS NOT TRUE
   THEN
     RAISE 'The name % is taken.', 'best' USING HINT = 'If it is a ranking, add --replace.';
   END IF;
@@ -251,7 +251,8 @@ BEGIN
       IF FOUND THEN RETURN; END IF;
     ELSIF after IS NOT NULL THEN
       SELECT * INTO last FROM best AS v
-      WHERE v.post_id = parent_1 AND v.id = after AND v.parent_id IS NOT DISTINCT FROM root;
+      WHERE v.post_id = parent_1 AND v.id = after AND v.parent_id IS NOT DISTINCT FROM root
+        AND after IS DISTINCT FROM root;
       IF NOT FOUND THEN
         RAISE invalid_parameter_value USING
           MESSAGE = format('after is %s, which is not among these rows', after),
@@ -318,7 +319,7 @@ BEGIN
   END $$;
   COMMENT ON FUNCTION best_thread(bigint, best.post_id%TYPE, best.parent_id%TYPE,
     best.parent_id%TYPE, integer)
-    IS 'wilsonsql: A page of a ranking''s tree of replies, in reading order. 2d6ed272';
+    IS 'wilsonsql: A page of a ranking''s tree of replies, in reading order. fdaaa4b0';
   GRANT EXECUTE ON FUNCTION best_thread(bigint, best.post_id%TYPE, best.parent_id%TYPE,
     best.parent_id%TYPE, integer) TO PUBLIC;
 
@@ -375,7 +376,7 @@ BEGIN
     END IF;
   END $$;
   COMMENT ON FUNCTION best_feed(bigint, $array$, bigint, best.id%TYPE)
-    IS 'wilsonsql: The best n rows of a ranking in any of some parents. 2d6ed272';
+    IS 'wilsonsql: The best n rows of a ranking in any of some parents. fdaaa4b0';
   GRANT EXECUTE ON FUNCTION best_feed(bigint, $array$, bigint, best.id%TYPE) TO PUBLIC;
   $feed$, '$array$', pg_typeof(ARRAY[(NULL::best).post_id])::text);
   PERFORM set_config('search_path', path, true);
@@ -391,7 +392,7 @@ BEGIN
 
   -- The declaration, and the query as the server stores it, by which an edit can be told.
   EXECUTE format('COMMENT ON VIEW %s IS %L', 'best', concat_ws(E'\n',
-    'wilsonsql {"format": 2, "ranking": "best", "generated": "2d6ed272", "options": {"name": '
+    'wilsonsql {"format": 2, "ranking": "best", "generated": "fdaaa4b0", "options": {"name": '
     '"best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"], '
     '"within": ["post_id"], "reply_to": "parent_id", "feed": true}}',
     pg_get_viewdef('best'::regclass)));

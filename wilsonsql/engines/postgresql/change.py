@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from wilsonsql.declaration.stamp import FORMAT
+from wilsonsql.declaration.stamp import FORMAT, Stamp
 from wilsonsql.engines.postgresql import dependants, installer, plan, preflight, summary, text
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.engines.postgresql.objects import PostgresObject, PostgresRanking
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from wilsonsql.engines.postgresql.session import PostgresSession
 
 _SETTINGS = ("TimeZone", "DateStyle")
+#: Their oids.
+_BOOLEAN_AND_TEXT = {16, 25}
 
 
 @dataclasses.dataclass
@@ -54,12 +56,25 @@ class Change:
         dated = re.search(r"'[^']*\d[-/.]\d+[-/.]\d", " ".join(map(dialects.render, nodes)))
         return {name: self.session.value(f"SHOW {name}") for name in _SETTINGS if dated}
 
+    @property
+    def _like_now(self) -> Stamp | None:
+        """Format 1 has another function for a tiebreak, but it differs only for these types."""
+        stamp, types = (
+            self.installed.stamp,
+            {type_ for n, type_ in self.installed.columns if n == "tiebreak"},
+        )
+        return (
+            stamp
+            if not stamp or types & _BOOLEAN_AND_TEXT
+            else dataclasses.replace(stamp, format=FORMAT)
+        )
+
     def _kept(self, layout: PostgresLayout) -> dict[str, PostgresObject]:
         """A part that serves the view has its declaration's checksum, whatever was renamed."""
-        installed, table = self.installed, layout.sources["table"]
+        installed, stamp, table = self.installed, self.installed.stamp, layout.sources["table"]
         declared, followed = (
-            PostgresLayout.of(each, installed.stamp).checksums if each and installed.view else {}
-            for each in (installed.declared, installed.ranking)
+            PostgresLayout.of(each, like).checksums if each and installed.view else {}
+            for each, like in [(installed.declared, stamp), (installed.ranking, self._like_now)]
         )
         kept = {}
         for role, checksum in layout.checksums.items():

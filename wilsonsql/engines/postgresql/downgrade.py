@@ -2,15 +2,15 @@
 
 The earlier migration's own statements make the objects that its way down knows. They are run over
 the renewed ranking, so the view stays, with its grants and the user's views on it, and so do the
-indexes and the column.
+column and most indexes.
 """
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from wilsonsql.engines.postgresql import indexes, installer, removal, summary, text
-from wilsonsql.engines.postgresql.layout import PostgresLayout
+from wilsonsql.engines.postgresql.layout import NULL_INDEX, PostgresLayout
 from wilsonsql.lifecycle.steps import Step
 
 #: Patterns in format 1's statements, each with what takes its place.
@@ -39,8 +39,7 @@ def in_place(layout: PostgresLayout, original: Sequence[Step]) -> list[Step]:
         for step in original
     ]
     if not layout.ranking.tallied:
-        roles = layout.index_roles if layout.has_own_scorer else ()
-        return steps + [indexes.rebuild(layout.name(role), layout.table_name()) for role in roles]
+        return steps + list(_indexes(layout))
     retire = text.render(
         "retire_tally", home=layout.tally.home, retired=removal.retired(layout.label)
     )
@@ -50,6 +49,16 @@ def in_place(layout: PostgresLayout, original: Sequence[Step]) -> list[Step]:
         removal.sweep(layout.label),
         installer.release(whole=False),
     ]
+
+
+def _indexes(layout: PostgresLayout) -> Iterator[Step]:
+    """Drops those that format 1 lacks, and rebuilds those whose function has changed."""
+    earlier, table = dataclasses.replace(layout, format=1), layout.table_name()
+    for role in layout.index_roles:
+        if role == NULL_INDEX or earlier.name(role) != layout.name(role):
+            yield indexes.drop(layout.name(role), table)
+        elif layout.has_own_scorer:
+            yield indexes.rebuild(layout.name(role), table)
 
 
 def _edited(statement: str) -> str:

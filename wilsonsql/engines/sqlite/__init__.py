@@ -48,6 +48,7 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
     layout_class = SQLiteLayout
     pages_class = SQLitePages
     rebuilds_tables = True
+    joins_transactions = True
 
     def connect(self, db: Database, *, writing: bool) -> AbstractContextManager["SQLiteSession"]:
         from wilsonsql.engines.sqlite import session  # here, as a script needs no driver
