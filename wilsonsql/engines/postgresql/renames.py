@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from wilsonsql.engines.postgresql import tables, viewdefs
 from wilsonsql.engines.postgresql.layout import PostgresLayout
 from wilsonsql.engines.postgresql.objects import PostgresRanking
-from wilsonsql.engines.postgresql.tally import WORDS
+from wilsonsql.engines.postgresql.tally_sources import WORDS
 from wilsonsql.lifecycle.results import Problem
 from wilsonsql.options import Role
 from wilsonsql.syntax import expressions, names
