@@ -41,6 +41,7 @@ def ups(db):
         ("length(meta->>'')", [1, 0]),
         ("regexp_like(s || 'x', '2' || 'x')::int", [1, 0]),
         ("(meta->>'up')::int", [3, 0]),
+        ("upper(int4range(0, a))::float8", [4, 9]),
         ("(meta->'up')::int + s::float8", [15, 0]),
     ],
 )
@@ -65,10 +66,22 @@ def test_the_similarity_of_trigrams_is_no_remainder(db, t, where):
     assert column(db, "SELECT id FROM r") == [2]
 
 
+@pytest.mark.needs_all
+def test_the_operators_of_extensions(db, t):
+    db.execute("CREATE EXTENSION pg_trgm; CREATE EXTENSION hstore")
+    query = wilsonsql.query("t", ranking(up="(s % 'todays')::int"), key="id")
+    assert column(db, query) == [2]
+    with pytest.raises(UsageError, match=r"s % 'todays'\n.*\n.*similarity\(a, 'text'\) >= 0\.3"):
+        wilsonsql.create(db, ranking(where="s % 'todays'"))
+    where, up = "similarity(s, 'todays') >= 0.3", "(hstore('k', s)->'k')::int + a"
+    wilsonsql.create(db, ranking(up=up, where=where, columns="s % 'todays' AS alike"))
+    assert fetch(db, "SELECT id, up, alike FROM r") == [(2, 9, True)]
+
+
 def test_no_value_fails_a_write_to_an_indexed_row(db, t):
     options = {
         "up": "(meta->>'up')::int + s::smallint + (meta->'up')::float8 + s::numeric(4, 1)",
-        "down": "sqrt(a) + ln(a) + log(a) + big::int + s::real + (a * 1e9)::int",
+        "down": "sqrt(a) + ln(a) + log(a) + log(2, a) + a ^ 0.5 + pow(a, -1) + big::int + s::real + (a * 1e9)::int",
         "where": "s::boolean IS NOT FALSE",
         "first": "(meta->'up')::boolean",
         "tiebreak": "s::bigint",
@@ -97,10 +110,10 @@ def test_no_value_fails_a_write_to_an_indexed_row(db, t):
 
 
 def test_in_a_tally_only_the_count_that_cannot_be_read_is_0(db, t):
-    db.execute("CREATE TABLE items AS SELECT 2 AS id; ALTER TABLE items ADD PRIMARY KEY (id)")
+    db.execute("CREATE TABLE items AS SELECT id FROM t; ALTER TABLE items ADD PRIMARY KEY (id)")
     counts = {"up": "(meta->>'up')::int", "down": "a"}
     wilsonsql.create(db, ranking(table="items", votes="t", item="id", **counts))
-    assert fetch(db, "SELECT up, down FROM r") == [(0, 9)]
+    assert fetch(db, "SELECT up, down FROM r ORDER BY id") == [(3, 4), (0, 9)]
 
 
 def test_a_cast_that_suits_no_row_is_refused(db, t):
@@ -147,9 +160,12 @@ def test_the_advice_about_votes_and_the_clock_works(db, forum):
     with pytest.raises(UsageError, match="boolean column of the votes, which a scheduled UPDATE"):
         voted(votes_where="embargo <= current_date")
     db.execute("ALTER TABLE votes ADD is_due boolean DEFAULT false")
+    scheduled = "UPDATE votes SET is_due = true WHERE embargo <= current_date AND NOT is_due"
+    db.execute(
+        f"UPDATE votes SET embargo = current_date WHERE (post_id, voter) = (1, 1); {scheduled}"
+    )
     wilsonsql.create(db, voted(votes_where="is_due"))
-    db.execute("UPDATE votes SET embargo = current_date WHERE voter = 1")
-    db.execute("UPDATE votes SET is_due = true WHERE embargo <= current_date AND NOT is_due")
+    db.execute(f"UPDATE votes SET embargo = current_date WHERE voter = 1; {scheduled}")
     due = "SELECT post_id FROM votes WHERE embargo <= current_date AND post_id < 99 ORDER BY 1"
     assert column(db, "SELECT id FROM best WHERE up + down = 1 ORDER BY 1") == column(db, due) != []
 

@@ -20,15 +20,16 @@ _TYPES: dict[Kind, set[exp.DType]] = {
     "date": {_Type.DATE},
     "time": {_Type.TIMESTAMP, _Type.TIMESTAMPTZ},
 }
+_ROUNDINGS = (exp.Round, exp.Floor, exp.Ceil, exp.Trunc)
 _RESULTS: dict[Kind, tuple[type[exp.Expr], ...]] = {
     "text": (
-        *(exp.JSONExtractScalar, exp.JSONBExtractScalar, exp.Lower, exp.Upper, exp.Trim),
+        *(exp.JSONExtractScalar, exp.JSONBExtractScalar, exp.Trim),
         *(exp.Substring, exp.Left, exp.Right, exp.Replace, exp.SplitPart, exp.Concat),
     ),
     "json": (exp.JSONExtract, exp.JSONBExtract),
     "boolean": (exp.Predicate, exp.And, exp.Or, exp.Not, exp.Boolean, exp.Escape),
-    "fraction": (exp.Sqrt, exp.Ln, exp.Log, exp.Exp, exp.Pow, exp.Extract),
-    "number": (exp.Length, exp.StrPosition, exp.Round, exp.Floor, exp.Ceil, exp.Trunc),
+    "fraction": (exp.Sqrt, exp.Ln, exp.Log, exp.Exp, exp.Pow, exp.Extract, *_ROUNDINGS),
+    "number": (exp.Length, exp.StrPosition),
     "interval": (exp.Interval,),
     "date": (exp.CurrentDate,),
     "time": (exp.CurrentTimestamp, exp.TimestampTrunc, exp.UnixToTime),
@@ -45,9 +46,9 @@ def kind(node: exp.Expr) -> Kind | None:
 
 
 def results(node: exp.Expr) -> Iterator[exp.Expr]:
-    """The parts of which one is the node's value."""
+    """The parts from which the node has its type."""
     match node:
-        case exp.Paren() | exp.Nullif():
+        case exp.Paren() | exp.Nullif() | exp.Lower() | exp.Upper():  # a range has those two too
             parts = [node.this]
         case exp.Coalesce() | exp.Greatest() | exp.Least():
             parts = [node.this, *node.expressions]

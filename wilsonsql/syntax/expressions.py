@@ -54,7 +54,7 @@ def guard_arithmetic(node: exp.Expr, *, widen: bool, counts: bool) -> exp.Expr:
     of integers cannot overflow, and 7 / 2 is 3.5. With `counts`, a NULL term adds nothing to a
     sum, unless a COALESCE around the sum says otherwise.
     """
-    for partial in node.find_all(exp.Cast, exp.Sqrt, exp.Ln, exp.Log):
+    for partial in node.find_all(exp.Cast, exp.Sqrt, exp.Pow, exp.Ln, exp.Log):
         if partial.find(exp.Column):
             partial.meta[spelling.GUARDED] = True  # each dialect has its own way
     for division in reversed(list(node.find_all(exp.Div, exp.Mod, exp.IntDiv))):  # innermost first
@@ -142,6 +142,8 @@ def not_immutable(option: str, text: str) -> UsageError:
         if option == "--where"
         else "Keep the value in a column, which a scheduled UPDATE sets, and name that column."
     )
+    if " % '" in text:  # pg_trgm's, which reads its threshold from the session
+        instead = "In place of a % 'text', write similarity(a, 'text') >= 0.3."
     return UsageError(
         f"{option} is not immutable, so no index can hold it: {text}",
         "Leave out whatever is volatile or depends on the clock or the session, such as random(), "

@@ -38,7 +38,10 @@ _FORMS: dict[type[exp.Expr], dict[str, str]] = {
     exp.Left: {"sqlite": "SUBSTR({0}, 1, {1})", "clickhouse": "leftUTF8({0}, {1})"}
     | {"trino": "SUBSTR({0}, 1, {1})"},
     exp.StartsWith: {"sqlite": "(INSTR({0}, {1}) = 1)", "mysql": "(LOCATE({1}, {0}) = 1)"},
-    exp.Mod: {"sqlite": "MOD({0}, {1})"},
+    exp.Mod: {
+        "sqlite": "CASE TYPEOF({0} + {1}) WHEN 'integer' THEN {0} % {1} ELSE MOD({0}, {1}) END",
+        "clickhouse": "({0} % ({1} + 0 * {0}))",  # a decimal needs a divisor of its own scale
+    },
     exp.IntDiv: {
         "sqlite": "CAST({0} / {1} AS INTEGER)",
         "mysql": "({0} DIV {1})",
@@ -262,7 +265,7 @@ class _Porter:
         leftmost = node.left
         while isinstance(leftmost := leftmost.unnest(), _ARITHMETIC):
             leftmost = leftmost.left
-        is_double = leftmost.is_type(_Type.DOUBLE) or isinstance(leftmost, exp.Var)
+        is_double = leftmost.is_type(_Type.DOUBLE) or leftmost.meta_get("double")
         return "fraction" in kinds and not is_double
 
     def _compare_alike(self, node: exp.Expr) -> None:

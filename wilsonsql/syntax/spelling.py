@@ -25,6 +25,7 @@ NUMBER = "[-+]?(?:[0-9]{1,99}[.]?[0-9]{0,99}|[.][0-9]{1,99})(?:[eE][-+]?1?[0-9]{
 TRUE, FALSE = ("true", "t", "yes", "y", "on", "1"), ("false", "f", "no", "n", "off", "0")
 
 _Type = exp.DataType.Type
+_LOGS = (exp.Ln, exp.Log)
 BITS = {_Type.SMALLINT: 16, _Type.INT: 32, _Type.BIGINT: 64}
 
 
@@ -57,18 +58,32 @@ def written(form: str, *texts: str, like: exp.Expr | None = None) -> exp.Expr:
     limits.require_characters(len(text))
     node = exp.Var(this=text)
     if like and (kind := evident.kind(like)):
-        node.meta["kind"] = kind
+        node.meta.update(kind=kind, double=like.is_type(_Type.DOUBLE))
     return node
 
 
 def within_domain(node: exp.Expr) -> None:
-    """Gives a guarded square root or logarithm NULL in place of a number that it cannot take."""
-    is_partial = isinstance(node, (exp.Sqrt, exp.Ln, exp.Log)) and not node.expression
-    if is_partial and node.meta.pop(GUARDED, False):
-        limits.require_parts(2 * limits.parts(value := node.this))
-        compare = exp.GTE if isinstance(node, exp.Sqrt) else exp.GT
-        operand = value.copy() if isinstance(value, exp.Column) else exp.paren(value)
-        node.set("this", exp.case().when(compare(this=operand, expression=exp.convert(0)), value))
+    """Gives a guarded root, power or logarithm NULL in place of a number that it cannot take."""
+    if not (node.meta_get(GUARDED) and (compare := _domain(node))):
+        return
+    del node.meta[GUARDED]
+    key = "expression" if isinstance(node, exp.Log) and node.expression else "this"
+    limits.require_parts(2 * limits.parts(value := node.args[key]))
+    operand = value.copy() if isinstance(value, exp.Column) else exp.paren(value)
+    value.replace(exp.case().when(compare(this=operand, expression=exp.convert(0)), value))
+
+
+def _domain(node: exp.Expr) -> type[exp.Binary] | None:
+    """How the argument must compare with 0."""
+    if not isinstance(node, exp.Pow):
+        return (
+            exp.GTE if isinstance(node, exp.Sqrt) else exp.GT if isinstance(node, _LOGS) else None
+        )
+    if not (exponent := node.right.unnest()).is_number:
+        return None
+    if float(power := exponent.to_py()).is_integer():
+        return exp.NEQ if power < 0 else None
+    return exp.GT if power < 0 else exp.GTE
 
 
 def for_postgresql(node: exp.Expr, generate: Callable[[exp.Expr], str]) -> str:
@@ -89,16 +104,13 @@ def guarded_cast(cast: exp.Cast) -> str | None:
     if not cast.meta_get(GUARDED) or target not in ("boolean", *evident.NUMBERS):
         return None
     fits = _range(cast.to)
-    if source == "text":
+    if source in ("text", "json"):
+        # JSON is read by its text, since hstore has a -> too. Its 2.5 rounds to an integer.
+        text, whole = ("{0}", INTEGER) if source == "text" else ("CAST({0} AS TEXT)", NUMBER)
         words = "|".join([*TRUE, *FALSE])
-        pattern = {"number": INTEGER, "fraction": NUMBER, "boolean": words}[target]
+        pattern = {"number": whole, "fraction": NUMBER, "boolean": words}[target]
         pattern = "(?i)" * (target == "boolean") + rf"^\s*({pattern})\s*$"
-        value = "SUBSTRING({0} FROM '" + pattern.replace("{", "{{").replace("}", "}}") + "')"
-        value = f"CAST({value} AS DECIMAL)" if fits else value
-    elif source == "json":
-        json_type = "boolean" if target == "boolean" else "number"
-        value = f"CASE WHEN JSONB_TYPEOF({{0}}) = '{json_type}' THEN {{0}} END"
-        fits = fits or ("{0} = 0 OR ABS({0}) BETWEEN 1e-307 AND 1e308" * cast.is_type(_Type.DOUBLE))
+        value = f"SUBSTRING({text} FROM '" + pattern.replace("{", "{{").replace("}", "}}") + "')"
         value = f"CAST({value} AS DECIMAL)" if fits else value
     elif source in evident.NUMBERS and fits:
         value = "({0})"
