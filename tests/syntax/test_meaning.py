@@ -155,6 +155,15 @@ def test_the_advice_about_the_clock_works(db, t):
     assert column(db, "SELECT id FROM r") == [2]
 
 
+def test_the_advice_about_an_order_and_the_clock_works(db, t):
+    with pytest.raises(UsageError, match="in a column, which a scheduled UPDATE sets"):
+        ranking(first="at > now() - interval '1 day'")
+    db.execute("ALTER TABLE t ADD fresh boolean")
+    wilsonsql.create(db, ranking(first="fresh"))
+    db.execute("UPDATE t SET fresh = at > now() - interval '1 day'")
+    assert column(db, "SELECT id FROM r WHERE pinned") == [1]
+
+
 def test_the_advice_about_votes_and_the_clock_works(db, forum):
     db.execute("ALTER TABLE votes ADD embargo date DEFAULT current_date + 1")
     with pytest.raises(UsageError, match="boolean column of the votes, which a scheduled UPDATE"):
@@ -223,3 +232,16 @@ def test_a_refused_construct_works_as_a_column_of_the_users_own(sql):
     sql.run("ALTER TABLE t ADD has_digit AS (s GLOB '*[0-9]*')")
     sql.create(ranking(where="has_digit AND instr(s, 'a') = 1"))  # with a function of its own
     assert sql.column("SELECT id FROM r") == [1]
+
+
+@pytest.mark.on("sqlite")
+def test_a_stored_ranking_with_a_refused_construct_is_still_upgraded_and_dropped(sql):
+    sql.table("t", {"id": "int", "a": "int"}, [(1, 1), (2, 4)])
+    sql.script((FROZEN / "format_1_expressions.sqlite.sql").read_text(encoding="utf-8"))
+    [stored] = wilsonsql.status(sql.url).rankings
+    with pytest.raises(UsageError, match="because of a << 1"):
+        sql.create(stored.ranking.updated({"name": "other"}))
+    assert wilsonsql.upgrade(sql.url).changed
+    assert (wilsonsql.status(sql.url).sound, sql.column("SELECT id FROM r")) == (True, [2])
+    sql.drop("r")
+    assert [name for name, _ in sql.schema()] == ["t"]
