@@ -13,7 +13,7 @@ from wilsonsql.declaration.tables import Column, Table
 from wilsonsql.errors import DatabaseError, UsageError
 from wilsonsql.lifecycle.session import Session
 from wilsonsql.options import Role, field_of
-from wilsonsql.syntax import constructs, dialects, evident, expressions, parsing, patterns, spelling
+from wilsonsql.syntax import constructs, evident, expressions, parsing, patterns, spelling
 from wilsonsql.syntax.dialects import Dialect
 
 #: PostgreSQL reads these words as a time when a view or an index is made, and keeps that time.
@@ -124,7 +124,7 @@ def check(session: Session, layout: Layout, *, reads_rows: bool) -> None:
                 raise DatabaseError(refusal.cause, refusal.fix)
             if reads_rows:
                 _require_some_cast(session, layout, role, option, node)
-        if layout.dialect.name not in (dialects.POSTGRESQL, "duckdb"):
+        if not layout.dialect.subtracts_times:
             for option, texts in _texts(ranking, role):
                 for text in texts:
                     _require_typed_times(layout.dialect, table, option, text)

@@ -51,6 +51,8 @@ class Dialect:
     subqueries: bool = False
     #: Ends a query so that it leaves out rows that were replaced, but are not yet merged away.
     ending: str = ""
+    #: True if + and - of dates and times mean what they do in PostgreSQL.
+    subtracts_times: bool = False
     #: True if a table may be named as database.schema.table.
     catalogs: bool = False
     #: The most characters that a query may have, if there is a limit within reach.
@@ -76,6 +78,7 @@ DIALECTS = {
             tests_sign_first=True,
             double_suffix="",
             short_cast="::float8",
+            subtracts_times=True,
             catalogs=True,
             fence="OFFSET '0'",  # a bare 0 has to be cast, and then the scan is not parallel
             subqueries=True,
@@ -105,6 +108,7 @@ DIALECTS = {
             is_integer="TYPEOF({0}) LIKE '%INT%'",
             skips_nulls=True,
             short_cast="::DOUBLE",
+            subtracts_times=True,
             catalogs=True,
             subqueries=True,
         ),
