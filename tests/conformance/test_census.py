@@ -90,6 +90,8 @@ def test_one_table_of_votes_for_posts_and_comments(sql, create):
     [suggested] = advice(create(options))
     [only] = advice(create(f"{options} {SIGNS}"))
     assert shlex.split(suggested) == shlex.split(f"{SIGNS} {only}")
+    if sql.name not in ("mysql", "mariadb"):  # which compare text without its case
+        assert advice(create(f"{options} {SIGNS} {only.replace('Post', 'post')}")) == [only]
     assert create(f"{options} {suggested}").status == 0
     assert counts(sql) == [(1, 0), (0, 1), (0, 0)]
 

@@ -44,6 +44,12 @@ def take(session: Session, layout: Layout, options: RunOptions) -> None:
             line, faults = _survey(session, layout)
     except session.errors as error:
         said = str(error.args[-1]).splitlines()[0]
+        try:
+            session.rows("SELECT 1")
+        except session.errors:  # the error has ended the transaction
+            raise DatabaseError(
+                f"The rows cannot be read: {said}.", "Correct the options."
+            ) from error
         options.report(f"Note: the rows were not checked, as they could not be read: {said}.")
         return
     if faults and not options.allow_uncounted:
@@ -153,6 +159,7 @@ class _VoteCensus:
 
     def faults(self) -> Iterator[Fault]:
         yield from self._of_kinds()
+        yield from self._of_filter()
         yield from self._of_values()
         yield from self._of_references()
 
@@ -181,8 +188,20 @@ class _VoteCensus:
             how = f": {shell.join(*fitting)}" if fitting else " with --votes-where."
             yield f"{cause}\n{kinds}", f"Keep one kind{how}"
 
+    def _of_filter(self) -> Iterator[Fault]:
+        """No vote need meet it yet. But a text that differs only in case is a slip."""
+        where, given = self.votes.clauses.get("--votes-where"), self.layout.ranking.votes_where
+        if where is None or not given or self.tally[_FILTERED] < self.tally.total():
+            return
+        columns = map(self.layout.tables["votes"].column, expressions.columns_of([where]))
+        stored = [str(v) for each in columns for v in self._sample.values(each, whole=True)]
+        for text in (node.name for node in where.find_all(exp.Literal) if node.is_string):
+            for value in (v for v in stored if v != text and v.lower() == text.lower()):
+                fitting = shell.join("--votes-where", given.replace(f"'{text}'", f"'{value}'"))
+                yield f"No vote meets --votes-where: the table has {value}.", f"Write: {fitting}"
+
     def _of_values(self) -> Iterator[Fault]:
-        tally, clauses, table = self.tally, self.votes.clauses, self.votes.table
+        tally, table = self.tally, self.votes.table
         if n := tally[_OFF_SCALE]:
             yield self._off_scale(n)
         rows = self.counted + tally[_UNMATCHED] + tally[_NEITHER] + tally[_NEGATIVE]
@@ -204,9 +223,6 @@ class _VoteCensus:
             and (n == rows or n >= max(counters.MANY, rows / 10))
         ):
             cause = f"No vote meets --{unused[0]}-when, and {n:,} rows of {table} are {_NEITHER}."
-        elif tally[_FILTERED] and tally[_FILTERED] == tally.total():
-            sides = {"kept": clauses["--votes-where"]}
-            cause = f"None of the {tally[_FILTERED]:,} rows of {table} meets --votes-where."
         else:
             return
         read = map(self.layout.tables["votes"].column, expressions.columns_of(sides.values()))
