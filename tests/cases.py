@@ -98,7 +98,8 @@ def with_an_indented_view():
 
 
 def with_other_triggers(db):
-    return release(rf"(?m)^(BEGIN\n)(?!  {db.no_op})", rf"\1  {db.no_op};\n")
+    declared = r".*\n  DECLARE .*\n" * (db.name in ("mysql", "mariadb"))
+    return release(rf"(?m)^(BEGIN\n{declared})(?!  {db.no_op})", rf"\1  {db.no_op};\n")
 
 
 def with_a_respelt_formula():

@@ -224,7 +224,7 @@ class MySQL(Database):
         return tables, self.column("SHOW TRIGGERS")
 
     def trigger_bodies(self):
-        return [row[3] for row in self.run("SHOW TRIGGERS")]
+        return [row[3] for row in self.run("SHOW TRIGGERS") if not row[2].endswith("_tally")]
 
     def plan(self, sql, *parameters):
         return str(self.run(f"EXPLAIN FORMAT=TRADITIONAL {sql}", *parameters))

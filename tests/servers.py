@@ -23,6 +23,8 @@ _CONDA = {"mysql": ["mysql-server=8", "mysql-client=8"], "trino": ["trino-server
 _DEBIAN = [
     *("mariadb-server", "mariadb-server-core", "mariadb-client", "mariadb-client-core"),
     *("liburing2", "libpmem1", "libndctl6", "libdaxctl1", "libnuma1", "libaio1"),
+    "libmariadb3",  # whose plugin lets the clients log in to MySQL
+    "galera-4",
 ]
 
 

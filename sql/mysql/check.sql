@@ -32,6 +32,7 @@ SET sql_mode = CASE
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
           SELECT 1 FROM information_schema.triggers
           WHERE trigger_schema = {{ database }} AND trigger_name LIKE '{{ prefix }}_%'
+            AND event_object_table NOT LIKE 'wilsonsql%'
         ) AND NOT EXISTS (
           SELECT 1 FROM information_schema.columns
           WHERE table_schema = {{ database }} AND column_name LIKE '{{ prefix }}_%'
@@ -55,18 +56,33 @@ SET sql_mode = CASE
   WHEN EXISTS (
     SELECT 1 FROM information_schema.referential_constraints
     WHERE {{ about(table.name, "constraint_schema") }}
-{% if ranking.votes %}
+{% if table.is_votes %}
       AND (delete_rule IN ('CASCADE', 'SET NULL') OR update_rule IN ('CASCADE', 'SET NULL'))
 {% else %}
       AND (delete_rule = 'SET NULL' OR update_rule IN ('CASCADE', 'SET NULL'))
       AND constraint_name IN (
         SELECT constraint_name FROM information_schema.key_column_usage
         WHERE {{ about(table.name) }}
-          AND column_name IN ({{ texts(computed_from) or "NULL" }})
+          AND column_name IN ({{ texts(table.copied) }})
       )
 {% endif %}
   ) THEN {{ text((table.name ~ " has a foreign key that cascades." ~ with_db) | replace(",", "")) }}
 {% endif %}
 {% endfor %}
+{% if key %}
+  WHEN EXISTS (
+    {{ key.repeats | indent(4) }}
+  ) THEN {{ text(key.error) }}
+{% endif %}
+{% if tables and ranking.vote_rows and not ranking.item_as %}
+{% set _, (_, items), (role, keys) = ranking.references[0] %}
+{% for item in items %}
+  WHEN (
+    SELECT COUNT(DISTINCT character_maximum_length IS NULL) FROM information_schema.columns
+    WHERE {{ about(ranking.tables.votes) }} AND column_name = {{ text(item) }}
+      OR {{ about(ranking.tables[role]) }} AND column_name = {{ text(keys[loop.index0]) }}
+  ) > 1 THEN 'Only one of --item and the key is text. Give --item-as or --db.'
+{% endfor %}
+{% endif %}
   ELSE @@sql_mode
 END;

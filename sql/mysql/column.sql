@@ -1,5 +1,4 @@
-{# Its comment says whose it is, and tells its table from a copy of that table. Only the column
-   that --column names has no job, and is visible. #}
-{{ quoted(name) }} {{ "BOOLEAN" if job in ("pinned", "is_ranked") else "DOUBLE" }} AS (
+{# The column that --column names. Its comment says whose it is, and tells its table from a copy. #}
+{{ quoted(name) }} DOUBLE AS (
   {{ value }}
-) VIRTUAL{{ " INVISIBLE" if job }} COMMENT {{ text(score ~ " of " ~ layout.table_name().name) }}
+) VIRTUAL COMMENT {{ text(score ~ " of " ~ layout.table_name().name) }}

@@ -43,3 +43,26 @@ SET @wilsonsql = (
 );
 {{ execute() }}
 {%- endmacro %}
+
+{# The items, i, whose rows of the tally, t, are missing or hold other values. #}
+{% macro miscopied(tally, names, as_bytes) %}
+FROM (SELECT {{ tally.item_outputs | commas }} FROM {{ tally.items }}) AS i
+LEFT JOIN {{ tally.table }} AS t ON {{ tally.key | all("t.{0} = i.{0}") }}
+WHERE {{ tally.key | all("i.{0} IS NOT NULL") }} AND NOT (
+{% for name in names %}
+  {{ "AND " if not loop.first }}t.{{ name }} <=> i.{{ name }}{{ " AND CAST(t.{0} AS BINARY) <=> CAST(i.{0} AS BINARY)".format(name) if as_bytes }}
+{% endfor %}
+)
+{%- endmacro %}
+
+{# Rows, u, whose sums for a key are how far the tally is from the votes. #}
+{% macro differences(tally) %}
+FROM (
+  SELECT {{ tally.key | commas }}, {{ tally.counters | commas("-{0} AS {0}") }}, {{ tally.recounts }}
+  FROM {{ tally.table }}
+  UNION ALL
+  SELECT v.*, 0 FROM (
+    {{ tally.totals | indent(4) }}
+  ) AS v
+) AS u
+{%- endmacro %}

@@ -97,6 +97,22 @@ WHERE trigger_schema = COALESCE(%(schema)s, DATABASE());
 -- name: accounts
 SELECT user, host FROM mysql.user;
 
+-- name: is_root
+SELECT CURRENT_USER() LIKE 'root@%';
+
+-- name: root_to_name
+-- The host of a root account, if this one may make it a trigger's definer.
+SELECT host FROM mysql.user
+WHERE user = 'root' AND trigger_priv = 'Y' AND (
+  SELECT COUNT(DISTINCT privilege_type = 'SYSTEM_USER') FROM information_schema.user_privileges
+  WHERE REPLACE(grantee, '''', '') = CURRENT_USER()
+    AND privilege_type IN ('SET USER', 'SET_USER_ID', 'SET_ANY_DEFINER', 'SYSTEM_USER')
+) = IF(LOCATE('MariaDB', VERSION()), 1, 2)
+ORDER BY host <> 'localhost', host;
+
+-- name: cluster
+SHOW GLOBAL VARIABLES WHERE variable_name = 'wsrep_on' AND value = 'ON';
+
 -- name: lock
 -- One for each database.
 SELECT GET_LOCK(CONCAT('wilsonsql ', LEFT(COALESCE(DATABASE(), ''), 50)), %(seconds)s);

@@ -7,6 +7,6 @@ AFTER {{ event }} ON {{ quoted(trigger.table) }} FOR EACH ROW DO 0;
 
 DROP TRIGGER {{ quoted(trigger.name) }};
 
-{{ trigger.sql }};
+{{ sql }};
 
 UNLOCK TABLES;

@@ -1,11 +1,16 @@
 {% from "mysql/macros.sql" import about, alter_for_each, backquoted, if_not_exists, unless_there with context %}
--- The union gives the key a type that fits both tables, and lets the other columns be NULL.
+{% set is_shared = tally.has_votes and not layout.ranking.item_as %}
+-- The union {{ "gives the key a type that fits both tables, and " if is_shared }}lets the other columns be NULL.
 CREATE TABLE IF NOT EXISTS {{ tally.table }} (PRIMARY KEY ({{ tally.key | commas }}))
 ENGINE=InnoDB ROW_FORMAT=DYNAMIC AS
 SELECT {{ tally.item_outputs | commas }}
 FROM {{ tally.items }} WHERE FALSE
 UNION ALL
-SELECT {{ tally.item.values() | commas }}, {{ tally.copies() | commas("NULL") }} FROM {{ tally.votes }} WHERE FALSE;
+{% if is_shared %}
+SELECT {{ layout.item | commas }}, {{ tally.copies() | commas("NULL") }} FROM {{ tally.votes }} WHERE FALSE;
+{% else %}
+SELECT {{ tally.key | commas }}, {{ tally.copies() | commas("NULL") }} FROM {{ tally.items }} WHERE FALSE;
+{% endif %}
 
 -- These copies would not widen along with your columns, so they start wide. Text gets a share of
 -- the room that an index's key has, at 4 bytes for a character.
@@ -40,15 +45,17 @@ WHERE {{ about(table) }}
 {% endcall %}
 
 
--- A trigger that sets counts or copies outright raises {{ tally.recounts }} or {{ tally.edits }}.
+-- A trigger that sets the copies raises {{ tally.edits }}{{ ", and one that sets counts outright raises " ~ tally.recounts if tally.has_votes }}.
 {% call unless_there("column", table, tally.own("score")) %}
 ALTER TABLE {{ tally.table }}
 {% for counter in tally.counters %}
   ADD {{ if_not_exists() }}{{ counter }} {{ "BIGINT" if counter in tally.vote_counts else "DOUBLE" }} NOT NULL DEFAULT 0,
 {% endfor %}
+{% if tally.has_votes %}
   ADD {{ if_not_exists() }}{{ tally.recounts }} BIGINT NOT NULL DEFAULT 0,
+{% endif %}
   ADD {{ if_not_exists() }}{{ tally.edits }} BIGINT NOT NULL DEFAULT 0,
-{% for column, value in tally.computed.items() %}
-  ADD {{ if_not_exists() }}{{ column }} DOUBLE AS ({{ value }}) STORED{{ "," if not loop.last }}
+{% for column in tally.computed %}
+  ADD {{ if_not_exists() }}{{ column }} DOUBLE{{ "," if not loop.last }}
 {% endfor %}
 {% endcall %}

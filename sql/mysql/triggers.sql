@@ -13,7 +13,7 @@
 IF NOT (
   {{ same(columns) | trim | indent }}
 ) THEN
-{% if tally.vote_key %}
+{% if tally.sees_ignored %}
   -- MariaDB fires this trigger even for a row that UPDATE IGNORE left as it was.
   IF NOT EXISTS (
     SELECT 1 FROM {{ table }} AS r
@@ -30,14 +30,17 @@ END IF;
 {% endmacro %}
 
 {% macro votes_of(row) %}
-FROM {{ tally.votes }} WHERE {{ tally.counted() }} AND {{ tally.item | all("{1} = " ~ row ~ ".{0}") }}
+FROM {{ tally.votes }} WHERE {{ tally.counted() }} AND {{ tally.item() | all("{1} = " ~ row ~ ".{0}") }}
 {%- endmacro %}
 
 {% macro count_vote(row, sign) %}
 IF {{ tally.counted(row) }} THEN
+{% if tally.write %}
+  {{ tally.write }}
+{% endif %}
   INSERT INTO {{ tally.table }} ({{ (key + tally.counters) | commas }})
   VALUES (
-    {{ tally.item.values() | commas(row ~ ".{0}") }},
+    {{ tally.item(row).values() | commas }},
 {% for share in tally.shares(row).values() %}
     {{ sign }}{{ share }}{{ "," if not loop.last }}
 {% endfor %}
@@ -51,6 +54,9 @@ END IF;
 
 {% set copy_item | trim %}
 IF {{ key | all("NEW.{0} IS NOT NULL") }} THEN
+{% if tally.write %}
+  {{ tally.write }}
+{% endif %}
   INSERT INTO {{ tally.table }} ({{ key | commas }}, {{ tally.copies() | commas }}, {{ tally.edits }})
   VALUES ({{ key | commas("NEW.{0}") }}, {{ tally.copies("NEW") | commas("{1}") }}, 1)
   ON DUPLICATE KEY UPDATE {{ tally.copies() | commas("{0} = VALUES({0})") }}, {{ tally.edits }} = {{ tally.edits }} + 1;
@@ -68,6 +74,9 @@ BEGIN
     OR EXISTS (SELECT 1 FROM {{ tally.table }} WHERE {{ key | all("{0} = NEW.{0}") }} AND NOT ({{ is_empty }}))
   INTO wilsonsql_stale;
   IF wilsonsql_stale THEN
+{% if tally.write %}
+    {{ tally.write }}
+{% endif %}
     UPDATE {{ tally.table }} SET
 {% for counter, share in tally.shares().items() %}
       {{ counter }} = (SELECT COALESCE(SUM({{ share }}), 0) {{ votes_of("NEW") }}),
@@ -81,11 +90,17 @@ END;
 
 {% set remove_item | trim %}
 IF {{ key | all("OLD.{0} IS NOT NULL") }} THEN
+{% if tally.write %}
+  {{ tally.write }}
+{% endif %}
   INSERT INTO {{ tally.table }} ({{ key | commas }}, {{ tally.is_ranked }}, {{ tally.edits }})
   VALUES ({{ key | commas("OLD.{0}") }}, FALSE, 1)
   ON DUPLICATE KEY UPDATE {{ tally.is_ranked }} = FALSE, {{ tally.edits }} = {{ tally.edits }} + 1;
+{% if tally.write %}
+  {{ tally.write }}
+{% endif %}
   DELETE FROM {{ tally.table }}
-  WHERE {{ key | all("{0} = OLD.{0}") }} AND {{ "NOT EXISTS (SELECT 1 " ~ votes_of("OLD") ~ ")" if tally.cascades else is_empty }};
+  WHERE {{ key | all("{0} = OLD.{0}") }}{{ " AND NOT EXISTS (SELECT 1 " ~ votes_of("OLD") ~ ")" if tally.cascades else " AND " ~ is_empty if is_empty }};
 END IF;
 {% endset %}
 
@@ -105,24 +120,31 @@ END IF;
 {% endcall %}
 {% endset %}
 
-{% set update_vote | trim %}
+{% macro update_vote() %}
 {% call if_updated(tally.votes, tally.vote_key, tally.vote_columns) %}
 {{ count_vote("OLD", "-") }}
 {{ count_vote("NEW", "") }}
 {% endcall %}
-{% endset %}
+{% endmacro %}
 
 {% for job, event, table, body in [
   ("item_insert", "INSERT", tally.items, add_item),
   ("item_update", "UPDATE", tally.items, update_item),
   ("item_delete", "DELETE", tally.items, remove_item),
+] + ([
   ("vote_insert", "INSERT", tally.votes, count_vote("NEW", "")),
-  ("vote_update", "UPDATE", tally.votes, update_vote),
+  ("vote_update", "UPDATE", tally.votes, update_vote() | trim),
   ("vote_delete", "DELETE", tally.votes, count_vote("OLD", "-")),
-] %}
+] if tally.has_votes else []) %}
 CREATE {{ "OR REPLACE TRIGGER" if layout.has_conditional_ddl else "TRIGGER IF NOT EXISTS" }} {{ quoted(layout.name(job)) }}
 AFTER {{ event }} ON {{ table }} FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   {{ body | indent }}
+{% if tally.write %}
+  -- InnoDB takes up the session's setting again, for the rest of your statement.
+  DO (SELECT 1 FROM {{ tally.table }} WHERE FALSE);
+{% endif %}
 END;
 {% endfor %}

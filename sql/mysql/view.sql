@@ -2,4 +2,4 @@
 CREATE OR REPLACE SQL SECURITY INVOKER VIEW {{ layout.view }} AS
 {{ layout.query() }}
   -- A view can have no comment, so a condition that is always true holds this.
-{{ "  AND" if layout.has_tally or layout.is_indexed and layout.is_ranked else "WHERE" }} '{{ stamp }}' <> '';
+{{ "  AND" if layout.is_indexed else "WHERE" }} '{{ stamp }}' <> '';

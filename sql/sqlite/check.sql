@@ -1,11 +1,4 @@
-{# Outside a trigger, a bad JSON path is the only way to raise an error in our own words. It reads
-   a column, or SQLite would work it out even when no row matches. #}
-{% macro fail(message) %}
-SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
-  || {{ text(message) }})
-FROM sqlite_master
-{%- endmacro %}
-
+{% from "sqlite/macros.sql" import fail with context %}
 {{ fail(name_taken) }}
 WHERE name = {{ text(view.name) }} COLLATE NOCASE AND NOT INSTR(sql, {{ text(ours) }})
 {%- if not replace %}

@@ -1,4 +1,4 @@
-CREATE INDEX {{ quoted(name) }} ON {{ quoted(table) }} (
+CREATE {{ "UNIQUE " if unique }}INDEX {{ quoted(name) }} ON {{ quoted(table) }} (
 {% if stamp %}
   /* {{ stamp }} */
 {% endif %}

@@ -19,3 +19,11 @@ FROM {{ tally.items }}
 WHERE {{ tally.key | all(test) }}
 ON CONFLICT ({{ tally.key | commas }}) DO UPDATE SET {{ tally.copies() | commas("{0} = excluded.{0}") }};
 {% endmacro %}
+
+{# Outside a trigger, a bad JSON path is the only way to raise an error in our own words. It reads
+   a column, or SQLite would work it out even when no row matches. #}
+{% macro fail(message) %}
+SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
+  || {{ text(message) }})
+FROM sqlite_master
+{%- endmacro %}

@@ -3,6 +3,8 @@
 DELETE FROM {{ tally.table }};
 
 {{ copy_items(tally, "{0} IS NOT NULL") }}
+{% if tally.has_votes %}
 {% call add(tally) %}
 {{ tally.totals }}
 {% endcall %}
+{% endif %}

@@ -5,8 +5,11 @@ CREATE TABLE {{ tally.table }} (
 {% for counter in tally.counters %}
   {{ counter }} {{ "INTEGER" if counter in tally.vote_counts else "REAL" }} DEFAULT 0,
 {% endfor %}
-{% for column, value in tally.computed.items() %}
-  {{ column }} REAL AS ({{ value }}) STORED,
+{% if tally.generated.steps %}
+  -- The virtual columns do the work of math functions, which some clients lack.
+{% endif %}
+{% for definition in tally.generated.definitions %}
+  {{ definition }},
 {% endfor %}
   PRIMARY KEY ({{ tally.key | commas }})
 ) WITHOUT ROWID;

@@ -12,14 +12,18 @@
 {% set copy_item = copy_items(tally, "{0} = NEW.{0}") | trim %}
 
 {% set remove_item | trim %}
+{% if tally.has_votes %}
 UPDATE {{ tally.table }} SET {{ tally.is_ranked }} = FALSE WHERE {{ tally.key | all("{0} = OLD.{0}") }};
 DELETE FROM {{ tally.table }} WHERE {{ tally.key | all("{0} = OLD.{0}") }} AND {{ tally.vote_counts | all("{0} = 0") }};
+{% else %}
+DELETE FROM {{ tally.table }} WHERE {{ tally.key | all("{0} = OLD.{0}") }};
+{% endif %}
 {% endset %}
 
 {% macro count_vote(row, sign) %}
 {% call add(tally) %}
 SELECT
-  {{ tally.item.values() | commas(row ~ ".{0}") }},
+  {{ tally.item(row).values() | commas }},
 {% for share in tally.shares(row).values() %}
   {{ sign }}{{ share }}{{ "," if not loop.last }}
 {% endfor %}
@@ -31,7 +35,7 @@ WHERE {{ tally.counted(row) }}
 DELETE FROM {{ tally.candidates }} WHERE TRUE;
 INSERT INTO {{ tally.candidates }}
 SELECT
-  {{ tally.identity | commas }}, {{ tally.item.values() | commas }},
+  {{ tally.identity | commas }}, {{ tally.item().values() | commas }},
 {% for share in tally.shares().values() %}
   {{ share }}{{ "," if not loop.last }}
 {% endfor %}
@@ -43,7 +47,7 @@ WHERE {{ tally.counted() }}
 {% endif %}
 {% endmacro %}
 
-{% set uncount_replaced | trim %}
+{% macro uncount_replaced() %}
 -- Take off the votes that this one replaced.
 {% call add(tally) %}
 SELECT {{ tally.key | commas }}, {{ tally.counters | commas("-{0}") }}
@@ -52,7 +56,7 @@ WHERE {{ tally.identity | all("NEW.{0} = c.{1}") }}
   OR NOT EXISTS (SELECT 1 FROM {{ tally.votes }} AS v WHERE {{ tally.identity | all("v.{0} = c.{1}") }})
 {% endcall %}
 DELETE FROM {{ tally.candidates }} WHERE TRUE;
-{% endset %}
+{%- endmacro %}
 
 CREATE TRIGGER {{ layout.prefix }}_item_insert AFTER INSERT ON {{ tally.items }}
 BEGIN
@@ -69,6 +73,7 @@ CREATE TRIGGER {{ layout.prefix }}_item_delete AFTER DELETE ON {{ tally.items }}
 BEGIN
   {{ remove_item | indent }}
 END;
+{% if tally.has_votes %}
 
 CREATE TRIGGER {{ layout.prefix }}_before_insert BEFORE INSERT ON {{ tally.votes }}
 BEGIN
@@ -82,14 +87,14 @@ END;
 
 CREATE TRIGGER {{ layout.prefix }}_vote_insert AFTER INSERT ON {{ tally.votes }}
 BEGIN
-  {{ uncount_replaced | indent }}
+  {{ uncount_replaced() | indent }}
 
   {{ count_vote("NEW", "") | trim | indent }}
 END;
 
 CREATE TRIGGER {{ layout.prefix }}_vote_update AFTER UPDATE ON {{ tally.votes }}
 {{ when_changed(tally.watched) }}BEGIN
-  {{ uncount_replaced | indent }}
+  {{ uncount_replaced() | indent }}
 
   {{ count_vote("OLD", "-") | trim | indent }}
 
@@ -101,3 +106,4 @@ BEGIN
   DELETE FROM {{ tally.candidates }} WHERE {{ tally.identity | all("OLD.{0} = {1}") }};
   {{ count_vote("OLD", "-") | trim | indent }}
 END;
+{% endif %}

@@ -199,7 +199,7 @@ def test_an_edited_view_is_found(sql):
     steps = wilsonsql.create(sql.url, best()).steps
     sql.run("DROP VIEW best")
     for statement in next(step for step in steps if step.title == "Create view best").statements:
-        sql.run(statement.replace("1e100", "3e0").replace("SQRT(", "SQRT(1 + "))
+        sql.run(statement.replace("SQRT(", "SQRT(1 + ").replace("t.`score`", "t.`score` * 0.5"))
     assert problems(sql) == ["view best is edited"]
     assert "differ from the reference" in wilsonsql.verify(sql.url)[0].faults[1]
     with pytest.raises(DatabaseError, match="--replace"):

@@ -50,7 +50,7 @@ def sessions(db, test):
 )
 def test_after_a_lost_connection_at_any_step_a_second_run_makes_the_same_schema(sql, old, new):
     cases.comments(sql, 5)
-    cases.votes(sql, 5)
+    cases.votes(sql, 5, items=5)
 
     def reset():
         wilsonsql.drop(sql.url, "best", if_exists=True)
@@ -118,7 +118,7 @@ def test_a_view_that_may_have_been_replaced_keeps_what_it_reads(sql, monkeypatch
 
     def interrupted(statement, **options):
         result = query(statement, **options)
-        if statement.startswith("CREATE OR REPLACE"):
+        if statement.startswith("CREATE OR REPLACE SQL SECURITY"):
             raise KeyboardInterrupt
         return result
 

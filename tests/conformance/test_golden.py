@@ -72,7 +72,9 @@ def assert_golden(engine, case, up, down):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
         assert text == path.read_text(encoding="utf-8")
-        assert len(text.splitlines()) <= MOST_LINES[case]
+        # On these engines, counters have a tally too.
+        longer = 250 * (engine in cases.INLINED and case.startswith("counters"))
+        assert len(text.splitlines()) <= MOST_LINES[case] + longer
         # A migration's record is one line, and no string can be broken.
         long = re.findall(r"(?m)^(?!-- (?:wilsonsql \{|Does the work)).{101,}$", text)
         assert [line for line in long if not re.fullmatch(r" *'[^']*',?", line)] == []

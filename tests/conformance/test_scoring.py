@@ -288,7 +288,7 @@ def test_a_null_tiebreak_sorts_lowest(sql):
 def test_odd_identifiers_and_text_stay_text(sql):
     # Spark's catalog allows only word characters in the name of a table.
     table, view = ("select", "order") if sql.name == "spark" else ('Odd `T" %s', "Ünï 'v' :x")
-    up, note = 'Up "Vo`tes" é', "it's; -- \\ %s :p ? {0} */\n//"
+    up, note = 'Up é "Vo`tes"', "it's; -- \\ %s :p ? {0} */\n//"
     columns = {"order": "int", up: "int", "score": "int", "a": "text"}
     sql.table(table, columns, [(1, 5, 1, "x"), (2, 9, 0, note), (3, 1, 0, "y")])
     before, quote = sql.schema(), wilsonsql.syntax.names.quote

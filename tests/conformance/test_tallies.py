@@ -1,5 +1,6 @@
 """A tally stays exact under each engine's own ways of writing."""
 
+import itertools
 import random
 import re
 from contextlib import closing, suppress
@@ -169,12 +170,10 @@ def test_repair_mends_what_no_trigger_saw(sql):
 
 
 @pytest.mark.on(*MYSQLS)
-def test_a_cascade_that_no_trigger_can_follow_is_refused(sql):
+def test_a_script_stops_at_a_cascade_that_no_trigger_can_follow(sql):
     sql.run("CREATE TABLE users (id INTEGER PRIMARY KEY)")
     tables(sql, ", CONSTRAINT by_user FOREIGN KEY (voter) REFERENCES users (id) ON DELETE CASCADE")
     before = sql.schema()
-    with pytest.raises(DatabaseError, match=r"by_user.*no trigger.*\n.*RESTRICT"):
-        wilsonsql.create(sql.url, voted())
     with pytest.raises((RuntimeError, UsageError), match="--db"):
         sql.script(wilsonsql.create(None, voted(), dialect=sql.name, dry_run=True).sql)
     assert sql.schema() == before
@@ -190,6 +189,7 @@ def test_an_item_that_goes_with_its_parent_takes_its_votes(sql):
     wilsonsql.create(sql.url, voted(within="post_id"))
     sql.run("DELETE FROM posts WHERE id = 1")
     assert sql.run("SELECT * FROM best") == []
+    assert cases.states(sql) == {"best": "sound"}
     sql.run("INSERT INTO comments VALUES (5, 2, NULL)")
     assert sql.run("SELECT id, post_id, up FROM best") == [(5, 2, 0)]
 
@@ -227,7 +227,7 @@ def test_a_parent_compares_as_it_does_in_its_table(sql):
     sql.run("CREATE UNIQUE INDEX codes ON comments (code COLLATE NOCASE, id)")
     sql.run("INSERT INTO comments VALUES (1, 'Toys', 'a'), (2, 'toys', 'a'), (3, 'toys', 'A')")
     cases.votes(sql, 5)
-    wilsonsql.create(sql.url, voted(within="tag,code"))
+    wilsonsql.create(sql.url, voted(within="tag,code"), allow_uncounted=True)
     assert {row["id"] for row in wilsonsql.top(sql.url, "best", within=["TOYS", "a"])} == {1, 2}
     assert_sound(sql)
 
@@ -243,3 +243,82 @@ def test_a_huge_weight_that_comes_and_goes_loses_no_small_one(sql):
     for n in (0, 2, 3):
         sql.run(f"DELETE FROM votes WHERE id = {n}")
     assert sql.run("SELECT up, down, score FROM best") == [(0, 0, 0)]
+
+
+@pytest.mark.on(*INLINED, "duckdb")
+@pytest.mark.parametrize("more", [{}, {"at": "cast_at", "half_life": "7d"}], ids=["tally", "plain"])
+def test_text_is_a_vote_for_the_key_that_is_written_so(sql, more):
+    large = 2**62 + 1  # which a double takes for its neighbour
+    sql.table("comments", {"id": "big"}, [(0,), (7,), (large - 1,), (large,)])
+    texts = ["7", "07", "7a", " 7", "7 ", "7.0", "", "seven", None, str(large), "9" * 30]
+    columns = {"id": "int", "comment_id": "text", "value": "int", "cast_at": "time"}
+    rows = [(n, text, 1, "2100-01-01 00:00:00") for n, text in enumerate(texts * 2)]
+    sql.table("votes", columns, rows[: len(texts)])
+    wilsonsql.create(sql.url, voted(votes_where="id >= 0", **more), allow_uncounted=True)
+    sql.insert("votes", columns, rows[len(texts) :])
+    assert sql.run("SELECT id, up FROM best ORDER BY 1") == [
+        (0, 0),
+        (7, 2),
+        (large - 1, 0),
+        (large, 2),
+    ]
+    sql.run("UPDATE votes SET comment_id = 'x' WHERE id = 0")
+    sql.run("UPDATE votes SET comment_id = '0' WHERE id = 7")
+    sql.run(f"DELETE FROM comments WHERE id = {large - 1}")
+    assert sql.run("SELECT id, up FROM best ORDER BY 1") == [(0, 1), (7, 1), (large, 2)]
+    assert_sound(sql)
+
+
+@pytest.mark.on(*INLINED)
+def test_a_tally_of_counters_follows_every_way_of_writing(sql):
+    tables(sql)
+    wilsonsql.create(
+        sql.url, cases.best(up="slug", down="id", within="post_id", where="post_id < 3")
+    )
+    truth = "SELECT id, post_id, COALESCE(slug, 0) FROM comments WHERE post_id < 3 ORDER BY 1"
+    statements = (each for each in writes(sql, random.Random(1)) if "comments" in each)
+    for statement in itertools.islice(statements, 150):
+        with suppress(sql.connection.IntegrityError):
+            sql.run(statement)
+        assert sql.run("SELECT id, post_id, up FROM best ORDER BY 1") == sql.run(truth), statement
+    assert_sound(sql)
+
+
+@pytest.mark.on(*INLINED, "duckdb")
+def test_a_number_is_a_vote_for_the_key_that_is_its_text(sql):
+    sql.table("comments", {"id": "text"}, [("07",), ("7",), ("7a",)])
+    sql.table("votes", {"id": "int", "comment_id": "int", "value": "int"}, [(1, 7, 1)])
+    wilsonsql.create(sql.url, voted())
+    sql.run("INSERT INTO votes VALUES (2, 7, 1), (3, 0, 1)")
+    assert sql.run("SELECT id, up FROM best ORDER BY 1") == [("07", 0), ("7", 2), ("7a", 0)]
+    assert_sound(sql)
+
+
+@pytest.mark.on(*INLINED)
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_ratings_between_levels_come_and_go(sql, weight):
+    cases.comments(sql, 3)
+    columns = {"id": "int", "comment_id": "int", "grade": "float", "weight": "double"}
+    sql.table("votes", columns, [(1, 1, 4.5, 1.0), (2, 1, 3.3, 0.1), (3, 2, 1.7, 2.5)])
+    wilsonsql.create(sql.url, voted(rating="grade", levels=5, weight=weight))
+    sql.insert("votes", columns, [(4, 2, 1.1, 0.7), (5, 3, 4.5, 1.0), (6, 3, 5.0, 1.0)])
+    sql.run("UPDATE votes SET grade = grade - 0.5 WHERE id = 2")
+    assert_sound(sql)
+    for n in (3, 4):
+        sql.run(f"DELETE FROM votes WHERE id = {n}")
+    assert sql.run("SELECT ratings FROM best WHERE id > 1 ORDER BY id") == [(0,), (2,)]
+
+
+@pytest.mark.on(*INLINED)
+def test_the_rows_with_no_parent_are_read_by_index(sql):
+    rows = [(n, n % 50, 1, n % 2, n % 4 // 2 or None) for n in range(1, 3000)]
+    columns = dict.fromkeys(("id", "positive", "negative", "post_id", "parent_id"), "int")
+    sql.table("comments", columns, rows)
+    wilsonsql.create(sql.url, cases.best(within="post_id,parent_id"))
+    top = wilsonsql.top(sql.url, "best", within=[1, None], limit=2)
+    assert [row["id"] for row in top] == [2949, 2849]
+    cases.assert_reads_index(
+        sql,
+        "SELECT * FROM best WHERE post_id = 1 AND parent_id IS NULL"
+        " ORDER BY score DESC, tiebreak DESC, id DESC LIMIT 20",
+    )

@@ -166,7 +166,7 @@ def test_an_edit_that_changes_no_constant_is_found(filled):
     create_edited(
         filled,
         best(),
-        lambda sql: sql.replace("LEAST(", "GREATEST(").replace("MIN(", "MAX("),
+        lambda sql: sql.replace("LEAST(", "GREATEST(").replace("` = 1", "` >= 1"),
         "VIEW",
     )
     assert problems(filled) == ["view best is edited"]
@@ -185,7 +185,7 @@ def test_a_formula_that_another_machine_fitted_is_sound(filled, ranking, monkeyp
         patch.setattr(recipe, "_closed_form", with_other_digits)
         assert wilsonsql.create(filled.url, ranking).sql != ours
     assert states(filled) == {"best": "sound"}
-    has_tally = bool(ranking.votes) and filled.name in INDEXED
+    has_tally = filled.name in INDEXED
     assert wilsonsql.repair(filled.url).changed == has_tally
     with cases.with_an_indented_view():
         wilsonsql.upgrade(filled.url)

@@ -160,7 +160,11 @@ MAKE = ["--table", "comments", "--key", "id", "--up", "positive", "--down", "neg
         (["rails", "--allow-blocking", *MAKE], {}, "inside a transaction"),
         (["rails", "--depends-on", "shop", *MAKE], {}, "only for Django"),
         (["supabase", "--dialect", "sqlite", *MAKE], {}, "does not support SQLite"),
-        (["dbmate", "--dialect", "sqlite", *MAKE], {}, "without the math functions"),
+        (
+            ["dbmate", "--dialect", "sqlite", *MAKE, "--column", "rating"],
+            {},
+            "without the math functions",
+        ),
         (["drizzle", "--where", "body = '--> statement-breakpoint'", *MAKE], {}, "splits a file"),
         (["drizzle", *MAKE], {"drizzle/meta/_journal.json": "<<<<<<< HEAD"}, "cannot be read"),
         (["drizzle", *MAKE], {"drizzle/meta/0001_snapshot.json": "{}"}, "already exists"),

@@ -58,13 +58,13 @@ def assert_first(db, item):
     assert_sound(db)
 
 
-def follow(project, score=None, **options):
+def follow(project, **options):
     db = project.db
     names = ["best", "voted", *cases.states(db)]
     assert ("best_comments" in names) == (db.name == "postgresql")
     vote(db, 2)
-    project.write(best(where=ODD, score=score, **options))
-    project.write(voted("voted", where=ODD, score=score))
+    project.write(best(where=ODD, **options))
+    project.write(voted("voted", where=ODD))
     project.up()
     vote(db, 3)
     assert_first(db, 3)
@@ -93,8 +93,8 @@ def test_knex(project):
 
 
 @pytest.mark.on("postgresql", "sqlite", "mariadb")
-def test_dbmate(project, engine):
-    follow(project, "mean" if engine == "sqlite" else None)
+def test_dbmate(project):
+    follow(project)
 
 
 @pytest.mark.on("postgresql", "sqlite", "mysql")

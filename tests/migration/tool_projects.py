@@ -337,13 +337,16 @@ class Prisma(Project):
         self.save(f"{self.folder}/0_init/migration.sql", self.diff())
 
     def describe(self, db):
+        external = re.findall(r'"(wilsonsql_\w+)"', self.advised("prisma.config.ts"))
+        tables = {"tables": {"external": external}} if external else {}
         self.save(
             "prisma.config.ts",
             f"""{self.DRIVERS[db.name]}{self.ADAPTER}
             const settings = {json.dumps(driver_settings(db))};
             const advised = {{ {self.advised("prisma.config.ts")} }};
             export default {{
-              ...advised, experimental: {{ ...advised.experimental, adapter: true }}, engine: "js", adapter,
+              ...advised, ...{json.dumps(tables)},
+              experimental: {{ ...advised.experimental, adapter: true }}, engine: "js", adapter,
             }};
             """,
         )

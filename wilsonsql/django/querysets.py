@@ -138,7 +138,7 @@ def _join(queryset: Any, page: Page[Any]) -> Any:
     order = (InOrder(Joined(link, name, models.Field()), page.descends) for name in page.order)
     queryset = queryset.filter(*tests).annotate(**shown).order_by(*order)
     queryset.query.demote_joins([link.join(queryset.query)])
-    return by_keys_on_mysql(queryset) if page.source.ranking.tallied else queryset
+    return by_keys_on_mysql(queryset)
 
 
 def _value(field: Any, value: object) -> Any:

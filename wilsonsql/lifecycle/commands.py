@@ -157,7 +157,7 @@ def read(
         ranking = stamp.ranking
         if ranking.view_name != view:
             ranking = ranking.updated({"name": str(view)})
-        return page(connected.pages(session, engine.layout(ranking)), session)
+        return page(connected.pages(session, engine.layout(ranking, like=stamp)), session)
 
 
 def status(engine: Engine[Any], db: Database) -> Status:
@@ -194,12 +194,14 @@ def _verified(
                 return Verification(name, 0, 0.0, faults, notes)
             others = list(engine.faults(session, layout, installed))
         with session.reading(installed):
-            audit = _verify.audit(session, engine.pages(session, layout), report)
+            audit = _verify.audit(
+                session, engine.pages(session, layout), report, has_tally=engine.has_tally(layout)
+            )
     except errors:  # what is already known to be wrong keeps it from being read
         return Verification(name, 0, 0.0, faults, notes)
     indexed = engine.is_indexed(layout)
     mend = f"; to mend it: {shell.join('wilsonsql', 'verify', name, '--repair')}"
-    faults += [fault + mend * (indexed and layout.ranking.tallied) for fault in audit.faults]
+    faults += [fault + mend * engine.has_tally(layout) for fault in audit.faults]
     return Verification(
         name, audit.rows, audit.worst_error, faults + others, audit.notes + notes, indexed
     )

@@ -194,6 +194,10 @@ class LiveEngine(Engine[L], ABC, Generic[L, S]):
         """False for a plain view, which scores every row each time that it is read."""
         return True
 
+    def has_tally(self, layout: L) -> bool:
+        """Whether it keeps counts of its own, which `repair` can make exact."""
+        return self.is_indexed(layout) and layout.ranking.tallied
+
     def footprint(self, layout: L) -> list[DbObject]:
         return [o for o in self.objects(layout) if o.kind in ("table", "column", "index")]
 

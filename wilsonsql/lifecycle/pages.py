@@ -179,10 +179,15 @@ class Pages:
         raise NotImplementedError
 
     def fetch(self, session: Session, limit: int, within: Sequence[object]) -> list[Any]:
-        """The first page, with a parameter for each of `within`."""
-        values = [*map(self.checker(session), self.layout.ranking.within_columns, within)]
-        marks = map(self.placeholder, range(1, len(values) + 1))
-        parent = [f"{name} = {mark}" for name, mark in zip(self.parents, marks, strict=False)]
+        """The first page, with a parameter for each of `within` that is not NULL."""
+        check, columns = self.checker(session), self.layout.ranking.within_columns
+        parent, values = [], []
+        for name, column, value in zip(self.parents, columns, within, strict=False):
+            if value is None:
+                parent.append(f"{name} IS NULL")
+            else:
+                values.append(check(column, value))
+                parent.append(f"{name} = {self.placeholder(len(values))}")
         return self.run(session, self.first(parent, limit), values)
 
     def checker(self, session: Session) -> Callable[[str, object], object]:

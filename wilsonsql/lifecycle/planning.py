@@ -81,15 +81,15 @@ def repair(
 ) -> list[Step]:
     """This release cannot recount a tally of an earlier format, but an upgrade does."""
     ranking, stamp = installed.ranking, installed.stamp
-    if not (installed.view and stamp and ranking and ranking.tallied):
+    if not (installed.view and stamp and ranking):
         return []
     if stamp.format < FORMAT:
-        return upgrade(engine, session, installed, options)[1]
+        return upgrade(engine, session, installed, options)[1] if ranking.tallied else []
     states = {problem.state for problem in status.of(engine, session, installed).problems}
     if states & {"missing", "invalid", "edited"}:
         return []  # `verify` goes on to say what mends those
     layout = engine.layout(*checks.resolve(session, ranking), stamp)
-    return engine.repair(session, layout, installed, options)
+    return engine.repair(session, layout, installed, options) if engine.has_tally(layout) else []
 
 
 def if_same(engine: Live, session: Session, installed: InstalledRanking, wanted: Layout) -> Any:

@@ -20,9 +20,9 @@ from wilsonsql.options import Role
 _APART = f"LIMIT {2**62}"
 
 
-def audit(session: Session, pages: Pages, report: Report) -> Audit:
+def audit(session: Session, pages: Pages, report: Report, *, has_tally: bool = False) -> Audit:
     result = Audit(pages.layout.ranking, session.clock_lag())
-    with closing(_items(session, pages)) as items:
+    with closing(_items(session, pages, has_tally)) as items:
         result.check(items, report)
     return result
 
@@ -99,7 +99,7 @@ def _votes(layout: Layout) -> tuple[str, dict[str, list[str]]]:
     return _subquery("g", {"key": each["key"], "fact": ["COUNT(*)", *each["fact"]]}, grouped)
 
 
-def _items(session: Session, pages: Pages) -> Generator[Item, None, None]:
+def _items(session: Session, pages: Pages, has_tally: bool) -> Generator[Item, None, None]:
     """Each item's source row, its row of the view and its votes, all from one snapshot."""
     layout, ranking = pages.layout, pages.layout.ranking
     source, priors, ours = source_rows(layout)
@@ -120,7 +120,9 @@ def _items(session: Session, pages: Pages) -> Generator[Item, None, None]:
         groups, cast = _votes(layout)
         joined += f" LEFT JOIN {groups} ON {_equal(ours['key'], cast['key'])}"
         joined, votes = f"{joined} ORDER BY {', '.join(ours['key'])}", cast["fact"]
-    current = _equal(ours["copy"], seen["copy"], or_null=True) if ranking.tallied else ""
+    current = (
+        _equal(ours["copy"], seen["copy"], or_null=True) if has_tally or ranking.tallied else ""
+    )
     parts = [
         [*map(layout.as_text, ours["key"])],
         [f"{seen['key'][0]} IS NOT NULL", current or "TRUE", *ours.get("stored", ["NULL"])],

@@ -125,7 +125,7 @@ TOOLS = {
                     r"\b(SQRT|LN|LOG\d*|EXP|POW|POWER)(?=\()",
                     ("sqlite",),
                     "its SQLite is built without the math functions",
-                    "Use --score mean, which needs none, or --for sql and the sqlite3 program.",
+                    "A plain view or a --column needs them. Use --for sql and the sqlite3 program.",
                 ),
             ),
         ),

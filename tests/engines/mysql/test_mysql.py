@@ -17,7 +17,7 @@ pytestmark = pytest.mark.on("mysql", "mariadb")
 @pytest.mark.parametrize("ranking", [best(column="rating"), voted()], ids=["counters", "votes"])
 def test_a_create_that_fails_at_any_step_undoes_the_others(sql, ranking):
     cases.comments(sql, 20)
-    cases.votes(sql, 20)
+    cases.votes(sql, 20, items=20)
     before, mode = sql.schema(), sql.run("SELECT @@sql_mode, @@lock_wait_timeout")
     steps = wilsonsql.create(sql.url, ranking, dry_run=True).steps
     titles = [step.title for step in steps if not step.quiet]
@@ -86,9 +86,10 @@ def test_no_arithmetic_of_an_option_fails_a_write(sql):
     tallied = {"where": "u - d > -5", "tiebreak": "u - d", "down_when": "value - 3 < 0"}
     wilsonsql.create(sql.url, voted(table="t", up_when="value > 3", first="ln(u) > 0", **tallied))
     wilsonsql.create(sql.url, best("logged", **counted, tiebreak="ln(u)", first="log(u) > 0"))
-    wilsonsql.create(sql.url, best("ratio", **counted, tiebreak="u / d"))
+    wilsonsql.create(sql.url, best("ratio", **counted, tiebreak="u::float8 / d"))
+    wilsonsql.create(sql.url, best("other", **counted, where="body <> 0"))
     with pytest.raises(DatabaseError, match="text body as a number"):
-        wilsonsql.create(sql.url, best("other", **counted, where="body <> 0"))
+        wilsonsql.create(sql.url, best("stored", table="t", up="body + 1", down="d", column="s"))
     sql.run("INSERT INTO t VALUES (1, 0, 3, 'a'), (2, 1, 3, 'b')")
     sql.run("INSERT INTO votes VALUES (1, 1, 1)")
     assert sql.run("SELECT down, tiebreak FROM best ORDER BY id") == [(1, -3), (0, -2)]
@@ -102,9 +103,11 @@ def test_no_score_depends_on_the_sessions_time_zone(sql):
     sql.run("UPDATE votes SET cast_at = NOW() - INTERVAL id HOUR")
     sql.run("ALTER TABLE comments MODIFY created_at TIMESTAMP NULL")
     sql.run("ALTER TABLE votes MODIFY cast_at TIMESTAMP NULL")
-    for ranking in (best(score="hot", at="created_at"), best(where="created_at > '2024-01-03'")):
-        with pytest.raises(DatabaseError, match="time zone"):
-            wilsonsql.create(sql.url, ranking)
+    with pytest.raises(DatabaseError, match="time zone"):
+        wilsonsql.create(sql.url, best(score="hot", at="created_at", column="heat"))
+    notes = []
+    wilsonsql.create(sql.url, best("new", where="created_at > '2024-01-03'"), report=notes.append)
+    assert "plain view" in " ".join(notes)
     wilsonsql.create(sql.url, voted(at="cast_at", half_life="1d", where="created_at IS NOT NULL"))
     here = sql.column("SELECT up FROM best ORDER BY id")
     sql.run("SET time_zone = '+09:00'")
@@ -114,7 +117,7 @@ def test_no_score_depends_on_the_sessions_time_zone(sql):
 
 def test_privileges_and_passwords(sql, offline):
     cases.comments(sql, 20)
-    cases.votes(sql, 20)
+    cases.votes(sql, 20, items=20)
     wilsonsql.create(sql.url, voted())
     user, password = f"voter_{sql.database}", "s3cr@t/é"
     sql.run(f"CREATE USER {user}@localhost IDENTIFIED BY '{password}'")
@@ -155,7 +158,7 @@ def test_either_scheme_reaches_either_server(sql):
 
 def test_a_user_who_cannot_see_the_objects_is_told_so_and_breaks_nothing(sql):
     cases.comments(sql, 5)
-    cases.votes(sql, 5)
+    cases.votes(sql, 5, items=5)
     wilsonsql.create(sql.url, voted())
     user = f"deployer_{sql.database}"
     url, before = sql.server.url(sql.database, user), sql.schema()
@@ -172,11 +175,14 @@ def test_a_user_who_cannot_see_the_objects_is_told_so_and_breaks_nothing(sql):
 
 def test_triggers_whose_account_is_gone_are_found_and_mended(sql):
     cases.comments(sql, 5)
-    cases.votes(sql, 5)
+    cases.votes(sql, 5, items=5)
     user = f"maker_{sql.database}"
     sql.run(f"CREATE USER {user}@localhost")
     sql.run(f"GRANT ALL ON *.* TO {user}@localhost")
-    wilsonsql.create(sql.server.url(sql.database, user), voted())
+    with closing(open_url(sql.server.url(sql.database, user))) as maker:
+        for step in wilsonsql.create(sql.url, voted(), dry_run=True).steps:
+            for statement in step.statements:
+                maker.cursor().execute(statement)
     sql.run(f"DROP USER {user}@localhost")
     assert "account" in str(wilsonsql.status(sql.url).rankings[0].problems[0])
     wilsonsql.create(sql.url, voted())
@@ -224,7 +230,7 @@ def test_a_tally_holds_the_values_of_a_widened_column(sql):
 )
 def test_a_column_that_outgrows_the_tally_is_found(sql, old, fits, outgrows):
     sql.run(f"CREATE TABLE comments (id INT PRIMARY KEY, parent {old})")
-    cases.votes(sql, 5)
+    cases.votes(sql, 0)
     wilsonsql.create(sql.url, voted(within="parent"))
     for type_, state in (fits, "sound"), (outgrows, "invalid"):
         sql.run(f"ALTER TABLE comments MODIFY parent {type_}")
@@ -248,7 +254,7 @@ def test_a_tiebreak_that_makes_no_cursor_is_refused(sql):
 
 def test_a_server_that_requires_primary_keys(sql):
     cases.comments(sql, 5)
-    cases.votes(sql, 5)
+    cases.votes(sql, 5, items=5)
     setting = {"mysql": "sql_require_primary_key", "mariadb": "innodb_force_primary_key"}[sql.name]
     sql.run(f"SET GLOBAL {setting} = ON")
     try:
@@ -277,7 +283,7 @@ def test_a_copy_of_the_table_is_left_alone(sql):
 @pytest.mark.parametrize("copied", [False, True])
 def test_drop_follows_a_renamed_table(sql, copied):
     cases.comments(sql, 5)
-    wilsonsql.create(sql.url, best())
+    wilsonsql.create(sql.url, best(column="rating"))
     sql.run("RENAME TABLE comments TO remarks")
     if copied:
         sql.run("CREATE TABLE archive LIKE remarks")
@@ -303,7 +309,7 @@ def test_a_foreign_key_on_the_parent_keeps_an_index_of_its_own(sql, when):
     assert [row[2] for row in sql.run("SHOW INDEX FROM comments")] == ["PRIMARY", "fk"]
 
 
-def test_a_cascade_under_a_virtual_column_is_refused(sql):
+def test_counters_follow_a_cascade_that_changes_what_they_read(sql):
     cases.comments(sql, 5)
     sql.table("posts", {"id": "int"}, [(n,) for n in range(5)])
     sql.run(
@@ -311,7 +317,7 @@ def test_a_cascade_under_a_virtual_column_is_refused(sql):
     )
     ranking = best(where="post_id IS NOT NULL")
     with pytest.raises(DatabaseError, match="out of date"):
-        wilsonsql.create(sql.url, ranking)
+        wilsonsql.create(sql.url, best(up="post_id", column="rating"))
     with pytest.raises(RuntimeError, match="cascades"):
         sql.script(wilsonsql.create(None, ranking, dialect=sql.name, dry_run=True).sql)
     wilsonsql.create(sql.url, best(within="post_id"))
@@ -332,7 +338,7 @@ def test_a_sessions_mode_changes_no_literal(sql):
 @pytest.mark.parametrize("ranking", [best(), voted()], ids=["counters", "votes"])
 def test_after_a_drop_that_gave_up_status_advises_drop(sql, ranking):
     cases.comments(sql, 5)
-    cases.votes(sql, 5)
+    cases.votes(sql, 5, items=5)
     before = sql.schema()
     wilsonsql.create(sql.url, ranking)
     with closing(sql.connect()) as other:
@@ -364,7 +370,7 @@ def reader_of(db):
 @pytest.mark.parametrize("way", ["upgrade", "migration"])
 def test_a_new_tally_has_the_grants_of_the_old(sql, way, tmp_path):
     cases.comments(sql, 5)
-    cases.votes(sql, 5)
+    cases.votes(sql, 5, items=5)
     wilsonsql.create(sql.url, voted())
     count = reader_of(sql)
     accounts = sql.run("SELECT user, host FROM mysql.user")
@@ -382,7 +388,7 @@ def test_a_new_tally_has_the_grants_of_the_old(sql, way, tmp_path):
 
 def test_an_account_that_may_not_grant_is_told_what_to_grant(sql):
     cases.comments(sql, 5)
-    cases.votes(sql, 5)
+    cases.votes(sql, 5, items=5)
     wilsonsql.create(sql.url, voted())
     count, user, lines = reader_of(sql), f"upgrader_{sql.database}", []
     sql.script(f"CREATE USER {user}@localhost; GRANT ALL ON *.* TO {user}@localhost")
@@ -396,7 +402,7 @@ def test_an_account_that_may_not_grant_is_told_what_to_grant(sql):
 @pytest.mark.on("mysql")
 def test_an_account_that_may_not_create_triggers_drops_none(sql):
     cases.comments(sql, 5)
-    cases.votes(sql, 5)
+    cases.votes(sql, 5, items=5)
     wilsonsql.create(sql.url, voted())
     user, bodies = f"limited_{sql.database}", sql.trigger_bodies()
     sql.script(f"CREATE USER {user}@localhost; GRANT ALL ON {sql.database}.* TO {user}@localhost")
@@ -408,7 +414,7 @@ def test_an_account_that_may_not_create_triggers_drops_none(sql):
 @pytest.mark.on("mysql")
 def test_ctrl_c_between_an_old_trigger_and_the_new_loses_neither(sql, monkeypatch):
     cases.comments(sql, 5)
-    cases.votes(sql, 5)
+    cases.votes(sql, 5, items=5)
     wilsonsql.create(sql.url, voted())
     query = sql.connection.query
 
@@ -431,7 +437,7 @@ def test_ctrl_c_between_an_old_trigger_and_the_new_loses_neither(sql, monkeypatc
 def test_a_ranking_in_another_database(fresh, tmp_path):
     here, there = fresh(), fresh()
     cases.comments(there, 5)
-    cases.votes(there, 5)
+    cases.votes(there, 5, items=5)
     before = there.schema()
     names = {
         option: f"{there.database}.{name}"
@@ -446,7 +452,7 @@ def test_a_ranking_in_another_database(fresh, tmp_path):
 
 def test_an_upgrades_script_can_be_run_again(sql):
     cases.comments(sql, 5)
-    cases.votes(sql, 5)
+    cases.votes(sql, 5, items=5)
     wilsonsql.create(sql.url, voted())
     with cases.with_a_respelt_formula():
         script = wilsonsql.upgrade(sql.url, dry_run=True).sql

@@ -21,6 +21,7 @@ SET sql_mode = CASE
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
           SELECT 1 FROM information_schema.triggers
           WHERE trigger_schema = DATABASE() AND trigger_name LIKE 'wilsonsql_best_378288_%'
+            AND event_object_table NOT LIKE 'wilsonsql%'
         ) AND NOT EXISTS (
           SELECT 1 FROM information_schema.columns
           WHERE table_schema = DATABASE() AND column_name LIKE 'wilsonsql_best_378288_%'

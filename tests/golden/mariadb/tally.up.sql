@@ -3,9 +3,9 @@
 --
 -- Makes the view best, and a tally of votes that triggers on it and on comments keep.
 -- Making or replacing a trigger locks its table for a moment, and waits at most a second for that.
--- Counting the votes locks none of your rows.
+-- Filling the tally locks none of your rows.
 -- The triggers run as the account that runs this, which must stay. The view has its reader's
--- rights. Readers need SELECT on comments and on wilsonsql_best_378288_aaac76_tally.
+-- rights. Readers need SELECT on comments and on wilsonsql_best_378288_5ed9a1_tally.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   mariadb --default-character-set=utf8mb4 DATABASE < FILE
 
@@ -18,12 +18,13 @@ SET sql_mode = CASE
     SELECT 1 FROM information_schema.views
     WHERE table_schema = DATABASE() AND table_name = 'best'
       AND (
-        LOCATE('"generated": "44a5e488"', view_definition)
+        LOCATE('"generated": "7a5ac8ac"', view_definition)
         -- What is left of a ranking that was being dropped, or whose tables were, is no obstacle.
         OR LOCATE('"dropping": ', view_definition)
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
           SELECT 1 FROM information_schema.triggers
           WHERE trigger_schema = DATABASE() AND trigger_name LIKE 'wilsonsql_best_378288_%'
+            AND event_object_table NOT LIKE 'wilsonsql%'
         ) AND NOT EXISTS (
           SELECT 1 FROM information_schema.columns
           WHERE table_schema = DATABASE() AND column_name LIKE 'wilsonsql_best_378288_%'
@@ -40,9 +41,9 @@ SET
   @wilsonsql_innodb_lock_wait_timeout = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1,
   @wilsonsql_group_concat_max_len = @@group_concat_max_len, group_concat_max_len = 1000000;
 
--- Create table wilsonsql_best_378288_aaac76_tally
+-- Create table wilsonsql_best_378288_5ed9a1_tally
 -- The union gives the key a type that fits both tables, and lets the other columns be NULL.
-CREATE TABLE IF NOT EXISTS wilsonsql_best_378288_aaac76_tally (PRIMARY KEY (`id`))
+CREATE TABLE IF NOT EXISTS wilsonsql_best_378288_5ed9a1_tally (PRIMARY KEY (`id`))
 ENGINE=InnoDB ROW_FORMAT=DYNAMIC AS
 SELECT `id`, TRUE AS is_ranked
 FROM `comments` WHERE FALSE
@@ -55,12 +56,12 @@ SET @wilsonsql_room = (
   SELECT (CAST(LEAST(@@innodb_page_size, 16384) * 3 DIV 64 - 38 AS SIGNED)
     - SUM(character_maximum_length)) DIV COUNT(character_maximum_length)
   FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_aaac76_tally'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_5ed9a1_tally'
     AND column_name IN ('id')
 );
 
 SET @wilsonsql = (
-  SELECT COALESCE(CONCAT('ALTER TABLE wilsonsql_best_378288_aaac76_tally ', GROUP_CONCAT(
+  SELECT COALESCE(CONCAT('ALTER TABLE wilsonsql_best_378288_5ed9a1_tally ', GROUP_CONCAT(
     'MODIFY ', CONCAT('`', REPLACE(column_name, '`', '``'), '`'), ' ',
     CASE
       WHEN data_type IN ('tinyint', 'smallint', 'mediumint', 'int')
@@ -77,49 +78,93 @@ SET @wilsonsql = (
     IF(is_nullable = 'YES', ' NULL', ' NOT NULL')
   )), 'DO 0')
   FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_aaac76_tally'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_5ed9a1_tally'
     AND column_name IN ('id')
 );
 PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;
 
--- A trigger that sets counts or copies outright raises recounts or edits.
-ALTER TABLE wilsonsql_best_378288_aaac76_tally
+-- A trigger that sets the copies raises edits, and one that sets counts outright raises recounts.
+ALTER TABLE wilsonsql_best_378288_5ed9a1_tally
   ADD IF NOT EXISTS up_votes BIGINT NOT NULL DEFAULT 0,
   ADD IF NOT EXISTS down_votes BIGINT NOT NULL DEFAULT 0,
   ADD IF NOT EXISTS recounts BIGINT NOT NULL DEFAULT 0,
   ADD IF NOT EXISTS edits BIGINT NOT NULL DEFAULT 0,
-  ADD IF NOT EXISTS up DOUBLE AS (GREATEST(up_votes, 0e0)) STORED,
-  ADD IF NOT EXISTS down DOUBLE AS (GREATEST(down_votes, 0e0)) STORED,
-  ADD IF NOT EXISTS score DOUBLE AS (CASE
-    WHEN up > 0 THEN CASE
-      WHEN down > 0 THEN 1 / (1 + down / up)
-        / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / up + 1 / down))) / up)
-      ELSE 1 / (1 + 3.8416e0 / up)
-    END
-    ELSE 0e0
-  END) STORED,
-  ADD IF NOT EXISTS tiebreak DOUBLE AS (0 - down) STORED;
+  ADD IF NOT EXISTS up DOUBLE,
+  ADD IF NOT EXISTS down DOUBLE,
+  ADD IF NOT EXISTS score DOUBLE,
+  ADD IF NOT EXISTS tiebreak DOUBLE;
 
--- Create index wilsonsql_best_378288_aaac76_order
-ALTER TABLE wilsonsql_best_378288_aaac76_tally
-  ADD INDEX IF NOT EXISTS wilsonsql_best_378288_aaac76_order (
+-- Create index wilsonsql_best_378288_5ed9a1_order
+ALTER TABLE wilsonsql_best_378288_5ed9a1_tally
+  ADD INDEX IF NOT EXISTS wilsonsql_best_378288_5ed9a1_order (
     is_ranked, score, tiebreak, `id`
   ) COMMENT
   'wilsonsql {"format": 2, "options": {"name": "best", "table": "comments",
     "votes": "votes", "item": ["comment_id"], "up_when": "value > 0",
     "down_when": "value < 0", "key": ["id"]}}';
 
+-- Create trigger wilsonsql_best_378288_5ed9a1_score_insert
+DELIMITER //
+CREATE OR REPLACE TRIGGER wilsonsql_best_378288_5ed9a1_score_insert
+BEFORE INSERT ON wilsonsql_best_378288_5ed9a1_tally FOR EACH ROW
+BEGIN
+  SET
+    NEW.up = GREATEST(NEW.`up_votes`, 0e0),
+    NEW.down = GREATEST(NEW.`down_votes`, 0e0),
+    NEW.score = CASE
+      WHEN NEW.`up` > 0
+        THEN CASE
+          WHEN NEW.`down` > 0
+            THEN 1 / (1 + NEW.`down` / NEW.`up`)
+              / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / NEW.`up` + 1 / NEW.`down`)))
+                / NEW.`up`)
+          ELSE 1 / (1 + 3.8416e0 / NEW.`up`)
+        END
+      ELSE 0e0
+    END,
+    NEW.tiebreak = 0 - NEW.`down`;
+END//
+DELIMITER ;
+
+-- Create trigger wilsonsql_best_378288_5ed9a1_score_update
+DELIMITER //
+CREATE OR REPLACE TRIGGER wilsonsql_best_378288_5ed9a1_score_update
+BEFORE UPDATE ON wilsonsql_best_378288_5ed9a1_tally FOR EACH ROW
+BEGIN
+  SET
+    NEW.up = GREATEST(NEW.`up_votes`, 0e0),
+    NEW.down = GREATEST(NEW.`down_votes`, 0e0),
+    NEW.score = CASE
+      WHEN NEW.`up` > 0
+        THEN CASE
+          WHEN NEW.`down` > 0
+            THEN 1 / (1 + NEW.`down` / NEW.`up`)
+              / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / NEW.`up` + 1 / NEW.`down`)))
+                / NEW.`up`)
+          ELSE 1 / (1 + 3.8416e0 / NEW.`up`)
+        END
+      ELSE 0e0
+    END,
+    NEW.tiebreak = 0 - NEW.`down`;
+END//
+DELIMITER ;
+
 -- Create trigger wilsonsql_best_378288_a_item_insert
 DELIMITER //
 CREATE OR REPLACE TRIGGER wilsonsql_best_378288_a_item_insert
 AFTER INSERT ON `comments` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF NEW.`id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, is_ranked, edits)
+    /*M!101108 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
+    INSERT INTO wilsonsql_best_378288_5ed9a1_tally (`id`, is_ranked, edits)
     VALUES (NEW.`id`, TRUE, 1)
     ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), edits = edits + 1;
   END IF;
+  -- InnoDB takes up the session's setting again, for the rest of your statement.
+  DO (SELECT 1 FROM wilsonsql_best_378288_5ed9a1_tally WHERE FALSE);
 END//
 DELIMITER ;
 
@@ -128,6 +173,8 @@ DELIMITER //
 CREATE OR REPLACE TRIGGER wilsonsql_best_378288_a_item_update
 AFTER UPDATE ON `comments` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF NOT (
     OLD.`id` <=> NEW.`id` AND CAST(OLD.`id` AS BINARY) <=> CAST(NEW.`id` AS BINARY)
   ) THEN
@@ -139,19 +186,24 @@ BEGIN
       LOCK IN SHARE MODE
     ) THEN
       IF OLD.`id` IS NOT NULL THEN
-        INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, is_ranked, edits)
+        /*M!101108 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
+        INSERT INTO wilsonsql_best_378288_5ed9a1_tally (`id`, is_ranked, edits)
         VALUES (OLD.`id`, FALSE, 1)
         ON DUPLICATE KEY UPDATE is_ranked = FALSE, edits = edits + 1;
-        DELETE FROM wilsonsql_best_378288_aaac76_tally
+        /*M!101108 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
+        DELETE FROM wilsonsql_best_378288_5ed9a1_tally
         WHERE `id` = OLD.`id` AND up_votes = 0 AND down_votes = 0;
       END IF;
       IF NEW.`id` IS NOT NULL THEN
-        INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, is_ranked, edits)
+        /*M!101108 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
+        INSERT INTO wilsonsql_best_378288_5ed9a1_tally (`id`, is_ranked, edits)
         VALUES (NEW.`id`, TRUE, 1)
         ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), edits = edits + 1;
       END IF;
     END IF;
   END IF;
+  -- InnoDB takes up the session's setting again, for the rest of your statement.
+  DO (SELECT 1 FROM wilsonsql_best_378288_5ed9a1_tally WHERE FALSE);
 END//
 DELIMITER ;
 
@@ -160,13 +212,19 @@ DELIMITER //
 CREATE OR REPLACE TRIGGER wilsonsql_best_378288_a_item_delete
 AFTER DELETE ON `comments` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF OLD.`id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, is_ranked, edits)
+    /*M!101108 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
+    INSERT INTO wilsonsql_best_378288_5ed9a1_tally (`id`, is_ranked, edits)
     VALUES (OLD.`id`, FALSE, 1)
     ON DUPLICATE KEY UPDATE is_ranked = FALSE, edits = edits + 1;
-    DELETE FROM wilsonsql_best_378288_aaac76_tally
+    /*M!101108 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
+    DELETE FROM wilsonsql_best_378288_5ed9a1_tally
     WHERE `id` = OLD.`id` AND up_votes = 0 AND down_votes = 0;
   END IF;
+  -- InnoDB takes up the session's setting again, for the rest of your statement.
+  DO (SELECT 1 FROM wilsonsql_best_378288_5ed9a1_tally WHERE FALSE);
 END//
 DELIMITER ;
 
@@ -175,8 +233,11 @@ DELIMITER //
 CREATE OR REPLACE TRIGGER wilsonsql_best_378288_a_vote_insert
 AFTER INSERT ON `votes` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF NEW.`comment_id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, up_votes, down_votes)
+    /*M!101108 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
+    INSERT INTO wilsonsql_best_378288_5ed9a1_tally (`id`, up_votes, down_votes)
     VALUES (
       NEW.`comment_id`,
       CASE WHEN NEW.`value` > 0 THEN 1 ELSE 0 END,
@@ -186,6 +247,8 @@ BEGIN
       up_votes = up_votes + VALUES(up_votes),
       down_votes = down_votes + VALUES(down_votes);
   END IF;
+  -- InnoDB takes up the session's setting again, for the rest of your statement.
+  DO (SELECT 1 FROM wilsonsql_best_378288_5ed9a1_tally WHERE FALSE);
 END//
 DELIMITER ;
 
@@ -194,6 +257,8 @@ DELIMITER //
 CREATE OR REPLACE TRIGGER wilsonsql_best_378288_a_vote_update
 AFTER UPDATE ON `votes` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF NOT (
     OLD.`comment_id` <=> NEW.`comment_id`
       AND CAST(OLD.`comment_id` AS BINARY) <=> CAST(NEW.`comment_id` AS BINARY)
@@ -209,7 +274,8 @@ BEGIN
       LOCK IN SHARE MODE
     ) THEN
       IF OLD.`comment_id` IS NOT NULL THEN
-        INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, up_votes, down_votes)
+        /*M!101108 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
+        INSERT INTO wilsonsql_best_378288_5ed9a1_tally (`id`, up_votes, down_votes)
         VALUES (
           OLD.`comment_id`,
           -CASE WHEN OLD.`value` > 0 THEN 1 ELSE 0 END,
@@ -220,7 +286,8 @@ BEGIN
           down_votes = down_votes + VALUES(down_votes);
       END IF;
       IF NEW.`comment_id` IS NOT NULL THEN
-        INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, up_votes, down_votes)
+        /*M!101108 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
+        INSERT INTO wilsonsql_best_378288_5ed9a1_tally (`id`, up_votes, down_votes)
         VALUES (
           NEW.`comment_id`,
           CASE WHEN NEW.`value` > 0 THEN 1 ELSE 0 END,
@@ -232,6 +299,8 @@ BEGIN
       END IF;
     END IF;
   END IF;
+  -- InnoDB takes up the session's setting again, for the rest of your statement.
+  DO (SELECT 1 FROM wilsonsql_best_378288_5ed9a1_tally WHERE FALSE);
 END//
 DELIMITER ;
 
@@ -240,8 +309,11 @@ DELIMITER //
 CREATE OR REPLACE TRIGGER wilsonsql_best_378288_a_vote_delete
 AFTER DELETE ON `votes` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF OLD.`comment_id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, up_votes, down_votes)
+    /*M!101108 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
+    INSERT INTO wilsonsql_best_378288_5ed9a1_tally (`id`, up_votes, down_votes)
     VALUES (
       OLD.`comment_id`,
       -CASE WHEN OLD.`value` > 0 THEN 1 ELSE 0 END,
@@ -251,6 +323,8 @@ BEGIN
       up_votes = up_votes + VALUES(up_votes),
       down_votes = down_votes + VALUES(down_votes);
   END IF;
+  -- InnoDB takes up the session's setting again, for the rest of your statement.
+  DO (SELECT 1 FROM wilsonsql_best_378288_5ed9a1_tally WHERE FALSE);
 END//
 DELIMITER ;
 
@@ -266,7 +340,7 @@ SELECT `id`, SUM(u.up_votes) AS up_votes, SUM(u.down_votes) AS down_votes,
   MAX(u.recounts) AS recounts
 FROM (
   SELECT `id`, -up_votes AS up_votes, -down_votes AS down_votes, recounts
-  FROM wilsonsql_best_378288_aaac76_tally
+  FROM wilsonsql_best_378288_5ed9a1_tally
   UNION ALL
   SELECT v.*, 0 FROM (
     SELECT
@@ -281,18 +355,18 @@ FROM (
 GROUP BY `id`
 HAVING SUM(u.up_votes) <> 0 OR SUM(u.down_votes) <> 0;
 
-INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, up_votes, down_votes)
+INSERT INTO wilsonsql_best_378288_5ed9a1_tally (`id`, up_votes, down_votes)
 SELECT `id`, up_votes, down_votes FROM `wilsonsql_drift` AS d
 ON DUPLICATE KEY UPDATE
-  wilsonsql_best_378288_aaac76_tally.up_votes = IF(
-    wilsonsql_best_378288_aaac76_tally.recounts = d.recounts,
-    wilsonsql_best_378288_aaac76_tally.up_votes + d.up_votes,
-    wilsonsql_best_378288_aaac76_tally.up_votes
+  wilsonsql_best_378288_5ed9a1_tally.up_votes = IF(
+    wilsonsql_best_378288_5ed9a1_tally.recounts = d.recounts,
+    wilsonsql_best_378288_5ed9a1_tally.up_votes + d.up_votes,
+    wilsonsql_best_378288_5ed9a1_tally.up_votes
   ),
-  wilsonsql_best_378288_aaac76_tally.down_votes = IF(
-    wilsonsql_best_378288_aaac76_tally.recounts = d.recounts,
-    wilsonsql_best_378288_aaac76_tally.down_votes + d.down_votes,
-    wilsonsql_best_378288_aaac76_tally.down_votes
+  wilsonsql_best_378288_5ed9a1_tally.down_votes = IF(
+    wilsonsql_best_378288_5ed9a1_tally.recounts = d.recounts,
+    wilsonsql_best_378288_5ed9a1_tally.down_votes + d.down_votes,
+    wilsonsql_best_378288_5ed9a1_tally.down_votes
   );
 DROP TEMPORARY TABLE `wilsonsql_drift`;
 COMMIT;
@@ -307,24 +381,24 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 CREATE TEMPORARY TABLE `wilsonsql_drift` (seq BIGINT AUTO_INCREMENT PRIMARY KEY) AS
 SELECT i.*, COALESCE(t.edits, 0) AS edits
 FROM (SELECT `id`, TRUE AS is_ranked FROM `comments`) AS i
-LEFT JOIN wilsonsql_best_378288_aaac76_tally AS t ON t.`id` = i.`id`
+LEFT JOIN wilsonsql_best_378288_5ed9a1_tally AS t ON t.`id` = i.`id`
 WHERE i.`id` IS NOT NULL AND NOT (
   t.is_ranked <=> i.is_ranked AND CAST(t.is_ranked AS BINARY) <=> CAST(i.is_ranked AS BINARY)
 );
 
-INSERT INTO wilsonsql_best_378288_aaac76_tally (`id`, is_ranked)
+INSERT INTO wilsonsql_best_378288_5ed9a1_tally (`id`, is_ranked)
 SELECT `id`, is_ranked FROM `wilsonsql_drift` AS d
 ON DUPLICATE KEY UPDATE
-  wilsonsql_best_378288_aaac76_tally.is_ranked = IF(
-    wilsonsql_best_378288_aaac76_tally.edits = d.edits,
+  wilsonsql_best_378288_5ed9a1_tally.is_ranked = IF(
+    wilsonsql_best_378288_5ed9a1_tally.edits = d.edits,
     d.is_ranked,
-    wilsonsql_best_378288_aaac76_tally.is_ranked
+    wilsonsql_best_378288_5ed9a1_tally.is_ranked
   );
 DROP TEMPORARY TABLE `wilsonsql_drift`;
 COMMIT;
 
 -- Gather statistics
-ANALYZE TABLE wilsonsql_best_378288_aaac76_tally;
+ANALYZE TABLE wilsonsql_best_378288_5ed9a1_tally;
 
 -- Create view best
 CREATE OR REPLACE SQL SECURITY INVOKER VIEW `best` AS
@@ -334,17 +408,19 @@ SELECT
   t.`down` AS `down`,
   t.`score` AS `score`,
   t.`tiebreak` AS `tiebreak`
-FROM wilsonsql_best_378288_aaac76_tally AS t
+FROM wilsonsql_best_378288_5ed9a1_tally AS t FORCE INDEX (PRIMARY,
+  wilsonsql_best_378288_5ed9a1_order)
 STRAIGHT_JOIN `comments` AS i ON i.`id` = t.`id`
 WHERE t.`is_ranked` = 1
   -- A view can have no comment, so a condition that is always true holds this.
-  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "44a5e488", "tag": "aaac76",
+  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "7a5ac8ac", "tag": "5ed9a1",
     "keys": "7889b2", "options": {"name": "best", "table": "comments",
     "votes": "votes", "item": ["comment_id"], "up_when": "value > 0",
-    "down_when": "value < 0", "key": ["id"]}, "stored": {"tally": "922c93",
-    "order": "07379d", "item_insert": "70c532", "item_update": "808ec6",
-    "item_delete": "efa101", "vote_insert": "3daae9", "vote_update": "f1cae8",
-    "vote_delete": "5785c5", "view": "d0936b"}}' <> '';
+    "down_when": "value < 0", "key": ["id"]}, "stored": {"tally": "cf1cbb",
+    "order": "07379d", "score_insert": "9fb8cf", "score_update": "9fb8cf",
+    "item_insert": "285cbd", "item_update": "f2b562", "item_delete": "8b39ca",
+    "vote_insert": "adf195", "vote_update": "656cd8", "vote_delete": "894e58",
+    "view": "d0936b"}}' <> '';
 
 -- Restore the session
 SET

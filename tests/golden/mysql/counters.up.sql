@@ -1,11 +1,11 @@
 -- Does the work of: wilsonsql create best --table comments --up positive --down negative --key id
 -- wilsonsql {"format": 2, "ranking": "best", "migration": 1, "options": {"name": "best", "table": "comments", "up": "positive", "down": "negative", "key": ["id"]}}
 --
--- Makes the view best, and on comments invisible virtual columns with an index that serves its
--- order.
--- Reads and writes go on while the index is built. Each ALTER TABLE locks the table for a moment,
--- and waits at most a second for that.
--- The view has its reader's rights.
+-- Makes the view best, and a tally of the scores, which triggers on comments keep.
+-- Making or replacing a trigger locks its table for a moment, and waits at most a second for that.
+-- Filling the tally locks none of your rows.
+-- The triggers run as the account that runs this, which must stay. The view has its reader's
+-- rights. Readers need SELECT on comments and on wilsonsql_best_378288_0fb33a_tally.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   mysql --default-character-set=utf8mb4 DATABASE < FILE
 
@@ -20,12 +20,13 @@ SET sql_mode = CASE
     SELECT 1 FROM information_schema.views
     WHERE table_schema = DATABASE() AND table_name = 'best'
       AND (
-        LOCATE('"generated": "c69eea5e"', view_definition)
+        LOCATE('"generated": "35b79808"', view_definition)
         -- What is left of a ranking that was being dropped, or whose tables were, is no obstacle.
         OR LOCATE('"dropping": ', view_definition)
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
           SELECT 1 FROM information_schema.triggers
           WHERE trigger_schema = DATABASE() AND trigger_name LIKE 'wilsonsql_best_378288_%'
+            AND event_object_table NOT LIKE 'wilsonsql%'
         ) AND NOT EXISTS (
           SELECT 1 FROM information_schema.columns
           WHERE table_schema = DATABASE() AND column_name LIKE 'wilsonsql_best_378288_%'
@@ -56,7 +57,7 @@ SET sql_mode = CASE
       AND constraint_name IN (
         SELECT constraint_name FROM information_schema.key_column_usage
         WHERE table_schema = DATABASE() AND table_name = 'comments'
-          AND column_name IN ('negative', 'positive')
+          AND column_name IN ('id', 'positive', 'negative')
       )
   ) THEN 'comments has a foreign key that cascades. Write this script with --db.'
   ELSE @@sql_mode
@@ -69,82 +70,282 @@ SET
   @wilsonsql_innodb_lock_wait_timeout = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1,
   @wilsonsql_group_concat_max_len = @@group_concat_max_len, group_concat_max_len = 1000000;
 
--- Create 2 virtual columns of comments
+-- Drop any triggers that have these names
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_item_insert;
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_item_update;
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_item_delete;
+
+-- Create table wilsonsql_best_378288_0fb33a_tally
+-- The union lets the other columns be NULL.
+CREATE TABLE IF NOT EXISTS wilsonsql_best_378288_0fb33a_tally (PRIMARY KEY (`id`))
+ENGINE=InnoDB ROW_FORMAT=DYNAMIC AS
+SELECT `id`, TRUE AS is_ranked, `positive` AS raw_up, `negative` AS raw_down
+FROM `comments` WHERE FALSE
+UNION ALL
+SELECT `id`, NULL, NULL, NULL FROM `comments` WHERE FALSE;
+
+-- These copies would not widen along with your columns, so they start wide. Text gets a share of
+-- the room that an index's key has, at 4 bytes for a character.
+SET @wilsonsql_room = (
+  SELECT (CAST(LEAST(@@innodb_page_size, 16384) * 3 DIV 64 - 38 AS SIGNED)
+    - SUM(character_maximum_length)) DIV COUNT(character_maximum_length)
+  FROM information_schema.columns
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_0fb33a_tally'
+    AND column_name IN ('id', 'raw_up', 'raw_down')
+);
+
+SET @wilsonsql = (
+  SELECT COALESCE(CONCAT('ALTER TABLE wilsonsql_best_378288_0fb33a_tally ', GROUP_CONCAT(
+    'MODIFY ', CONCAT('`', REPLACE(column_name, '`', '``'), '`'), ' ',
+    CASE
+      WHEN data_type IN ('tinyint', 'smallint', 'mediumint', 'int')
+        THEN IF(LOCATE('unsigned', column_type), 'BIGINT UNSIGNED', 'BIGINT')
+      WHEN data_type = 'decimal' AND numeric_precision < 20 + numeric_scale
+        THEN CONCAT('DECIMAL(', 20 + numeric_scale, ', ', numeric_scale, ')')
+      WHEN data_type IN ('char', 'varchar', 'varbinary', 'enum', 'set')
+        THEN CONCAT('VARCHAR(', character_maximum_length
+          + GREATEST(0, LEAST(@wilsonsql_room, 255 - CAST(character_maximum_length AS SIGNED))),
+          ') COLLATE ', COALESCE(collation_name, '`binary`'))
+      WHEN data_type IN ('datetime', 'timestamp') AND datetime_precision < 6
+        THEN CONCAT(data_type, '(6)')
+    END,
+    IF(is_nullable = 'YES', ' NULL', ' NOT NULL')
+  )), 'DO 0')
+  FROM information_schema.columns
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_0fb33a_tally'
+    AND column_name IN ('id', 'raw_up', 'raw_down')
+);
+PREPARE wilsonsql FROM @wilsonsql;
+EXECUTE wilsonsql;
+
+-- A trigger that sets the copies raises edits.
 SET @wilsonsql = IF(EXISTS (
   SELECT 1 FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'comments'
-    AND column_name = 'wilsonsql_best_378288_efffce_score'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_0fb33a_tally'
+    AND column_name = 'score'
 ), 'DO 0', '
-ALTER TABLE `comments`
-  ADD COLUMN wilsonsql_best_378288_efffce_score DOUBLE AS (
-    CASE
-      WHEN CAST(`positive` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
-        THEN CASE
-          WHEN CAST(`negative` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
-            THEN 1 / (1
-              + LEAST(CAST(`negative` AS DOUBLE), 1e100)
-                / LEAST(CAST(`positive` AS DOUBLE), 1e100))
-              / (1 + (1.9208e0 + 1.96e0
-                * SQRT(0.9604e0 + 1
-                  / (1 / LEAST(CAST(`positive` AS DOUBLE), 1e100)
-                    + 1 / LEAST(CAST(`negative` AS DOUBLE), 1e100))))
-                / LEAST(CAST(`positive` AS DOUBLE), 1e100))
-          ELSE 1 / (1 + 3.8416e0 / LEAST(CAST(`positive` AS DOUBLE), 1e100))
-        END
-      ELSE 0e0
-    END
-  ) VIRTUAL INVISIBLE COMMENT ''wilsonsql_best_378288_efffce_score of comments'',
-  ADD COLUMN wilsonsql_best_378288_efffce_tiebreak DOUBLE AS (
-    0 - CASE
-      WHEN CAST(`negative` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
-        THEN LEAST(CAST(`negative` AS DOUBLE), 1e100)
-      ELSE 0e0
-    END
-  ) VIRTUAL INVISIBLE COMMENT ''wilsonsql_best_378288_efffce_score of comments'',
-  LOCK=NONE
+ALTER TABLE wilsonsql_best_378288_0fb33a_tally
+  ADD edits BIGINT NOT NULL DEFAULT 0,
+  ADD up DOUBLE,
+  ADD down DOUBLE,
+  ADD score DOUBLE,
+  ADD tiebreak DOUBLE
 ');
 PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;
 
--- Create index wilsonsql_best_378288_efffce_order
+-- Create index wilsonsql_best_378288_0fb33a_order
 SET @wilsonsql = IF(EXISTS (
   SELECT 1 FROM information_schema.statistics
-  WHERE table_schema = DATABASE() AND table_name = 'comments'
-    AND index_name = 'wilsonsql_best_378288_efffce_order'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_0fb33a_tally'
+    AND index_name = 'wilsonsql_best_378288_0fb33a_order'
 ), 'DO 0', '
-ALTER TABLE `comments`
-  ADD INDEX wilsonsql_best_378288_efffce_order (
-    wilsonsql_best_378288_efffce_score, wilsonsql_best_378288_efffce_tiebreak, `id`
+ALTER TABLE wilsonsql_best_378288_0fb33a_tally
+  ADD INDEX wilsonsql_best_378288_0fb33a_order (
+    is_ranked, score, tiebreak, `id`
   ) COMMENT
   ''wilsonsql {"format": 2, "options": {"name": "best", "table": "comments",
-    "up": "positive", "down": "negative", "key": ["id"]}}'',
-  LOCK=NONE
+    "up": "positive", "down": "negative", "key": ["id"]}}''
 ');
 PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;
+
+-- Create trigger wilsonsql_best_378288_0fb33a_score_insert
+DELIMITER //
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_0fb33a_score_insert
+BEFORE INSERT ON wilsonsql_best_378288_0fb33a_tally FOR EACH ROW
+BEGIN
+  SET
+    NEW.up = CASE
+      WHEN CAST(NEW.`raw_up` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
+        THEN LEAST(CAST(NEW.`raw_up` AS DOUBLE), 1e100)
+      ELSE 0e0
+    END,
+    NEW.down = CASE
+      WHEN CAST(NEW.`raw_down` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
+        THEN LEAST(CAST(NEW.`raw_down` AS DOUBLE), 1e100)
+      ELSE 0e0
+    END,
+    NEW.score = CASE
+      WHEN NEW.`up` > 0
+        THEN CASE
+          WHEN NEW.`down` > 0
+            THEN 1 / (1 + NEW.`down` / NEW.`up`)
+              / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / NEW.`up` + 1 / NEW.`down`)))
+                / NEW.`up`)
+          ELSE 1 / (1 + 3.8416e0 / NEW.`up`)
+        END
+      ELSE 0e0
+    END,
+    NEW.tiebreak = 0 - NEW.`down`;
+END//
+DELIMITER ;
+
+-- Create trigger wilsonsql_best_378288_0fb33a_score_update
+DELIMITER //
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_0fb33a_score_update
+BEFORE UPDATE ON wilsonsql_best_378288_0fb33a_tally FOR EACH ROW
+BEGIN
+  SET
+    NEW.up = CASE
+      WHEN CAST(NEW.`raw_up` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
+        THEN LEAST(CAST(NEW.`raw_up` AS DOUBLE), 1e100)
+      ELSE 0e0
+    END,
+    NEW.down = CASE
+      WHEN CAST(NEW.`raw_down` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
+        THEN LEAST(CAST(NEW.`raw_down` AS DOUBLE), 1e100)
+      ELSE 0e0
+    END,
+    NEW.score = CASE
+      WHEN NEW.`up` > 0
+        THEN CASE
+          WHEN NEW.`down` > 0
+            THEN 1 / (1 + NEW.`down` / NEW.`up`)
+              / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / NEW.`up` + 1 / NEW.`down`)))
+                / NEW.`up`)
+          ELSE 1 / (1 + 3.8416e0 / NEW.`up`)
+        END
+      ELSE 0e0
+    END,
+    NEW.tiebreak = 0 - NEW.`down`;
+END//
+DELIMITER ;
+
+-- Create trigger wilsonsql_best_378288_a_item_insert
+DELIMITER //
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_insert
+AFTER INSERT ON `comments` FOR EACH ROW
+BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
+  IF NEW.`id` IS NOT NULL THEN
+    INSERT INTO wilsonsql_best_378288_0fb33a_tally (`id`, is_ranked, raw_up, raw_down, edits)
+    VALUES (NEW.`id`, TRUE, NEW.`positive`, NEW.`negative`, 1)
+    ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), raw_up = VALUES(raw_up),
+      raw_down = VALUES(raw_down), edits = edits + 1;
+  END IF;
+END//
+DELIMITER ;
+
+-- Create trigger wilsonsql_best_378288_a_item_update
+DELIMITER //
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_update
+AFTER UPDATE ON `comments` FOR EACH ROW
+BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
+  IF NOT (
+    OLD.`id` <=> NEW.`id` AND CAST(OLD.`id` AS BINARY) <=> CAST(NEW.`id` AS BINARY)
+    AND OLD.`positive` <=> NEW.`positive`
+      AND CAST(OLD.`positive` AS BINARY) <=> CAST(NEW.`positive` AS BINARY)
+    AND OLD.`negative` <=> NEW.`negative`
+      AND CAST(OLD.`negative` AS BINARY) <=> CAST(NEW.`negative` AS BINARY)
+  ) THEN
+    IF OLD.`id` <=> NEW.`id` AND CAST(OLD.`id` AS BINARY) <=> CAST(NEW.`id` AS BINARY) THEN
+      IF NEW.`id` IS NOT NULL THEN
+        INSERT INTO wilsonsql_best_378288_0fb33a_tally (`id`, is_ranked, raw_up, raw_down, edits)
+        VALUES (NEW.`id`, TRUE, NEW.`positive`, NEW.`negative`, 1)
+        ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), raw_up = VALUES(raw_up),
+          raw_down = VALUES(raw_down), edits = edits + 1;
+      END IF;
+    ELSE
+      IF OLD.`id` IS NOT NULL THEN
+        INSERT INTO wilsonsql_best_378288_0fb33a_tally (`id`, is_ranked, edits)
+        VALUES (OLD.`id`, FALSE, 1)
+        ON DUPLICATE KEY UPDATE is_ranked = FALSE, edits = edits + 1;
+        DELETE FROM wilsonsql_best_378288_0fb33a_tally
+        WHERE `id` = OLD.`id`;
+      END IF;
+      IF NEW.`id` IS NOT NULL THEN
+        INSERT INTO wilsonsql_best_378288_0fb33a_tally (`id`, is_ranked, raw_up, raw_down, edits)
+        VALUES (NEW.`id`, TRUE, NEW.`positive`, NEW.`negative`, 1)
+        ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), raw_up = VALUES(raw_up),
+          raw_down = VALUES(raw_down), edits = edits + 1;
+      END IF;
+    END IF;
+  END IF;
+END//
+DELIMITER ;
+
+-- Create trigger wilsonsql_best_378288_a_item_delete
+DELIMITER //
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_delete
+AFTER DELETE ON `comments` FOR EACH ROW
+BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
+  IF OLD.`id` IS NOT NULL THEN
+    INSERT INTO wilsonsql_best_378288_0fb33a_tally (`id`, is_ranked, edits)
+    VALUES (OLD.`id`, FALSE, 1)
+    ON DUPLICATE KEY UPDATE is_ranked = FALSE, edits = edits + 1;
+    DELETE FROM wilsonsql_best_378288_0fb33a_tally
+    WHERE `id` = OLD.`id`;
+  END IF;
+END//
+DELIMITER ;
+
+-- List the items
+DROP TEMPORARY TABLE IF EXISTS `wilsonsql_drift`;
+COMMIT;
+
+-- At this level the next statement reads a snapshot, and locks no rows.
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+
+CREATE TEMPORARY TABLE `wilsonsql_drift` (seq BIGINT AUTO_INCREMENT PRIMARY KEY) AS
+SELECT i.*, COALESCE(t.edits, 0) AS edits
+FROM (
+  SELECT `id`, TRUE AS is_ranked, `positive` AS raw_up, `negative` AS raw_down FROM `comments`
+) AS i
+LEFT JOIN wilsonsql_best_378288_0fb33a_tally AS t ON t.`id` = i.`id`
+WHERE i.`id` IS NOT NULL AND NOT (
+  t.is_ranked <=> i.is_ranked AND CAST(t.is_ranked AS BINARY) <=> CAST(i.is_ranked AS BINARY)
+  AND t.raw_up <=> i.raw_up AND CAST(t.raw_up AS BINARY) <=> CAST(i.raw_up AS BINARY)
+  AND t.raw_down <=> i.raw_down AND CAST(t.raw_down AS BINARY) <=> CAST(i.raw_down AS BINARY)
+);
+
+INSERT INTO wilsonsql_best_378288_0fb33a_tally (`id`, is_ranked, raw_up, raw_down)
+SELECT `id`, is_ranked, raw_up, raw_down FROM `wilsonsql_drift` AS d
+ON DUPLICATE KEY UPDATE
+  wilsonsql_best_378288_0fb33a_tally.is_ranked = IF(
+    wilsonsql_best_378288_0fb33a_tally.edits = d.edits,
+    d.is_ranked,
+    wilsonsql_best_378288_0fb33a_tally.is_ranked
+  ),
+  wilsonsql_best_378288_0fb33a_tally.raw_up = IF(
+    wilsonsql_best_378288_0fb33a_tally.edits = d.edits,
+    d.raw_up,
+    wilsonsql_best_378288_0fb33a_tally.raw_up
+  ),
+  wilsonsql_best_378288_0fb33a_tally.raw_down = IF(
+    wilsonsql_best_378288_0fb33a_tally.edits = d.edits,
+    d.raw_down,
+    wilsonsql_best_378288_0fb33a_tally.raw_down
+  );
+DROP TEMPORARY TABLE `wilsonsql_drift`;
+COMMIT;
+
+-- Gather statistics
+ANALYZE TABLE wilsonsql_best_378288_0fb33a_tally;
 
 -- Create view best
 CREATE OR REPLACE SQL SECURITY INVOKER VIEW `best` AS
 SELECT
-  `id` AS `id`,
-  CASE
-    WHEN CAST(`positive` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
-      THEN LEAST(CAST(`positive` AS DOUBLE), 1e100)
-    ELSE 0e0
-  END AS `up`,
-  CASE
-    WHEN CAST(`negative` AS DOUBLE) BETWEEN 1e-100 AND 1.7976931348623157e308
-      THEN LEAST(CAST(`negative` AS DOUBLE), 1e100)
-    ELSE 0e0
-  END AS `down`,
-  wilsonsql_best_378288_efffce_score AS `score`,
-  wilsonsql_best_378288_efffce_tiebreak AS `tiebreak`
-FROM `comments`
+  t.`id` AS `id`,
+  t.`up` AS `up`,
+  t.`down` AS `down`,
+  t.`score` AS `score`,
+  t.`tiebreak` AS `tiebreak`
+FROM wilsonsql_best_378288_0fb33a_tally AS t
+STRAIGHT_JOIN `comments` AS i ON i.`id` = t.`id`
+WHERE t.`is_ranked` = 1
   -- A view can have no comment, so a condition that is always true holds this.
-WHERE 'wilsonsql {"format": 2, "ranking": "best", "generated": "c69eea5e", "tag": "efffce",
+  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "35b79808", "tag": "0fb33a",
     "options": {"name": "best", "table": "comments", "up": "positive",
-    "down": "negative", "key": ["id"]}, "stored": {"score": "a7bcab",
-    "tiebreak": "019159", "order": "40e0fd", "view": "f5ff80"}}' <> '';
+    "down": "negative", "key": ["id"]}, "stored": {"tally": "cf1cbb",
+    "order": "07379d", "score_insert": "1c6ace", "score_update": "1c6ace",
+    "item_insert": "b968d2", "item_update": "a08e8b", "item_delete": "e3496e",
+    "view": "d0936b"}}' <> '';
 
 -- Restore the session
 SET

@@ -27,60 +27,25 @@ CREATE OR REPLACE SQL SECURITY INVOKER VIEW `best` AS
 SELECT 1 AS being_dropped FROM DUAL
 WHERE 'wilsonsql {"format": 2, "ranking": "best", "dropping": "comments"}' = '';
 
--- Drop the old indexes of comments
--- A foreign key that no other index serves gets the one that the server would have made for it.
-SET @wilsonsql = (
-  SELECT COALESCE(CONCAT('ALTER TABLE `comments` ', GROUP_CONCAT(
-    'ADD INDEX ',
-    IF(LOCATE('_ibfk_', constraint_name), '',
-      CONCAT('`', REPLACE(constraint_name, '`', '``'), '`')),
-    ' (', k.column_list, ')'
-  ), ', LOCK=NONE'), 'DO 0')
-  FROM (
-    SELECT
-      constraint_name,
-      GROUP_CONCAT(CONCAT('`', REPLACE(column_name, '`', '``'), '`') ORDER BY ordinal_position)
-        AS column_list
-    FROM information_schema.key_column_usage
-    WHERE table_schema = DATABASE() AND table_name = 'comments'
-      AND referenced_table_name IS NOT NULL
-    GROUP BY constraint_name
-  ) AS k
-  WHERE NOT EXISTS (
-    SELECT 1 FROM (
-      SELECT GROUP_CONCAT(CONCAT('`', REPLACE(column_name, '`', '``'), '`') ORDER BY seq_in_index)
-        AS column_list
-      FROM information_schema.statistics
-      WHERE table_schema = DATABASE() AND table_name = 'comments'
-        AND NOT (index_name LIKE 'wilsonsql_best_378288_%')
-      GROUP BY index_name
-    ) AS i
-    WHERE LOCATE(LOWER(k.column_list), LOWER(i.column_list)) = 1
-  )
-);
-PREPARE wilsonsql FROM @wilsonsql;
-EXECUTE wilsonsql;
+-- Drop any triggers that have these names
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_item_insert;
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_item_update;
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_item_delete;
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_b_item_insert;
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_b_item_update;
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_b_item_delete;
 
+-- Drop the old tally
 SET @wilsonsql = (
-  SELECT COALESCE(CONCAT('ALTER TABLE `comments` ', GROUP_CONCAT(
-    'DROP INDEX ', index_name
-  ), ', LOCK=NONE'), 'DO 0')
-  FROM information_schema.statistics
-  WHERE table_schema = DATABASE() AND table_name = 'comments' AND seq_in_index = 1
-    AND index_name LIKE 'wilsonsql_best_378288_%'
-);
-PREPARE wilsonsql FROM @wilsonsql;
-EXECUTE wilsonsql;
-
--- Drop the old virtual columns of comments
-SET @wilsonsql = (
-  SELECT COALESCE(CONCAT('ALTER TABLE `comments` ', GROUP_CONCAT(
-    'DROP COLUMN ', CONCAT('`', REPLACE(column_name, '`', '``'), '`')
-    ORDER BY ordinal_position DESC
-  ), ', LOCK=NONE'), 'DO 0')
-  FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'comments'
-    AND column_comment LIKE 'wilsonsql_best_378288_%'
+  SELECT COALESCE(CONCAT('DROP TABLE ', GROUP_CONCAT(table_name)), 'DO 0')
+  FROM information_schema.tables AS t
+  WHERE table_schema = DATABASE()
+    AND table_name LIKE 'wilsonsql_best_378288_%'
+    -- Without its table, a trigger that this script does not know would fail every write.
+    AND NOT EXISTS (
+      SELECT 1 FROM information_schema.triggers
+      WHERE trigger_schema = t.table_schema AND LOCATE(t.table_name, action_statement)
+    )
 );
 PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;

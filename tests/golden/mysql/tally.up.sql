@@ -3,9 +3,9 @@
 --
 -- Makes the view best, and a tally of votes that triggers on it and on comments keep.
 -- Making or replacing a trigger locks its table for a moment, and waits at most a second for that.
--- Counting the votes locks none of your rows.
+-- Filling the tally locks none of your rows.
 -- The triggers run as the account that runs this, which must stay. The view has its reader's
--- rights. Readers need SELECT on comments and on wilsonsql_best_378288_91ef4e_tally.
+-- rights. Readers need SELECT on comments and on wilsonsql_best_378288_2b1b6f_tally.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   mysql --default-character-set=utf8mb4 DATABASE < FILE
 
@@ -18,12 +18,13 @@ SET sql_mode = CASE
     SELECT 1 FROM information_schema.views
     WHERE table_schema = DATABASE() AND table_name = 'best'
       AND (
-        LOCATE('"generated": "385755a9"', view_definition)
+        LOCATE('"generated": "209080ab"', view_definition)
         -- What is left of a ranking that was being dropped, or whose tables were, is no obstacle.
         OR LOCATE('"dropping": ', view_definition)
         OR LOCATE('"order": "', view_definition) AND NOT EXISTS (
           SELECT 1 FROM information_schema.triggers
           WHERE trigger_schema = DATABASE() AND trigger_name LIKE 'wilsonsql_best_378288_%'
+            AND event_object_table NOT LIKE 'wilsonsql%'
         ) AND NOT EXISTS (
           SELECT 1 FROM information_schema.columns
           WHERE table_schema = DATABASE() AND column_name LIKE 'wilsonsql_best_378288_%'
@@ -48,9 +49,9 @@ DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_vote_insert;
 DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_vote_update;
 DROP TRIGGER IF EXISTS wilsonsql_best_378288_a_vote_delete;
 
--- Create table wilsonsql_best_378288_91ef4e_tally
+-- Create table wilsonsql_best_378288_2b1b6f_tally
 -- The union gives the key a type that fits both tables, and lets the other columns be NULL.
-CREATE TABLE IF NOT EXISTS wilsonsql_best_378288_91ef4e_tally (PRIMARY KEY (`id`))
+CREATE TABLE IF NOT EXISTS wilsonsql_best_378288_2b1b6f_tally (PRIMARY KEY (`id`))
 ENGINE=InnoDB ROW_FORMAT=DYNAMIC AS
 SELECT `id`, TRUE AS is_ranked
 FROM `comments` WHERE FALSE
@@ -63,12 +64,12 @@ SET @wilsonsql_room = (
   SELECT (CAST(LEAST(@@innodb_page_size, 16384) * 3 DIV 64 - 38 AS SIGNED)
     - SUM(character_maximum_length)) DIV COUNT(character_maximum_length)
   FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_91ef4e_tally'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_2b1b6f_tally'
     AND column_name IN ('id')
 );
 
 SET @wilsonsql = (
-  SELECT COALESCE(CONCAT('ALTER TABLE wilsonsql_best_378288_91ef4e_tally ', GROUP_CONCAT(
+  SELECT COALESCE(CONCAT('ALTER TABLE wilsonsql_best_378288_2b1b6f_tally ', GROUP_CONCAT(
     'MODIFY ', CONCAT('`', REPLACE(column_name, '`', '``'), '`'), ' ',
     CASE
       WHEN data_type IN ('tinyint', 'smallint', 'mediumint', 'int')
@@ -85,46 +86,39 @@ SET @wilsonsql = (
     IF(is_nullable = 'YES', ' NULL', ' NOT NULL')
   )), 'DO 0')
   FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_91ef4e_tally'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_2b1b6f_tally'
     AND column_name IN ('id')
 );
 PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;
 
--- A trigger that sets counts or copies outright raises recounts or edits.
+-- A trigger that sets the copies raises edits, and one that sets counts outright raises recounts.
 SET @wilsonsql = IF(EXISTS (
   SELECT 1 FROM information_schema.columns
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_91ef4e_tally'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_2b1b6f_tally'
     AND column_name = 'score'
 ), 'DO 0', '
-ALTER TABLE wilsonsql_best_378288_91ef4e_tally
+ALTER TABLE wilsonsql_best_378288_2b1b6f_tally
   ADD up_votes BIGINT NOT NULL DEFAULT 0,
   ADD down_votes BIGINT NOT NULL DEFAULT 0,
   ADD recounts BIGINT NOT NULL DEFAULT 0,
   ADD edits BIGINT NOT NULL DEFAULT 0,
-  ADD up DOUBLE AS (GREATEST(up_votes, 0e0)) STORED,
-  ADD down DOUBLE AS (GREATEST(down_votes, 0e0)) STORED,
-  ADD score DOUBLE AS (CASE
-    WHEN up > 0 THEN CASE
-      WHEN down > 0 THEN 1 / (1 + down / up)
-        / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / up + 1 / down))) / up)
-      ELSE 1 / (1 + 3.8416e0 / up)
-    END
-    ELSE 0e0
-  END) STORED,
-  ADD tiebreak DOUBLE AS (0 - down) STORED
+  ADD up DOUBLE,
+  ADD down DOUBLE,
+  ADD score DOUBLE,
+  ADD tiebreak DOUBLE
 ');
 PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;
 
--- Create index wilsonsql_best_378288_91ef4e_order
+-- Create index wilsonsql_best_378288_2b1b6f_order
 SET @wilsonsql = IF(EXISTS (
   SELECT 1 FROM information_schema.statistics
-  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_91ef4e_tally'
-    AND index_name = 'wilsonsql_best_378288_91ef4e_order'
+  WHERE table_schema = DATABASE() AND table_name = 'wilsonsql_best_378288_2b1b6f_tally'
+    AND index_name = 'wilsonsql_best_378288_2b1b6f_order'
 ), 'DO 0', '
-ALTER TABLE wilsonsql_best_378288_91ef4e_tally
-  ADD INDEX wilsonsql_best_378288_91ef4e_order (
+ALTER TABLE wilsonsql_best_378288_2b1b6f_tally
+  ADD INDEX wilsonsql_best_378288_2b1b6f_order (
     is_ranked, score, tiebreak, `id`
   ) COMMENT
   ''wilsonsql {"format": 2, "options": {"name": "best", "table": "comments",
@@ -134,13 +128,61 @@ ALTER TABLE wilsonsql_best_378288_91ef4e_tally
 PREPARE wilsonsql FROM @wilsonsql;
 EXECUTE wilsonsql;
 
+-- Create trigger wilsonsql_best_378288_2b1b6f_score_insert
+DELIMITER //
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_2b1b6f_score_insert
+BEFORE INSERT ON wilsonsql_best_378288_2b1b6f_tally FOR EACH ROW
+BEGIN
+  SET
+    NEW.up = GREATEST(NEW.`up_votes`, 0e0),
+    NEW.down = GREATEST(NEW.`down_votes`, 0e0),
+    NEW.score = CASE
+      WHEN NEW.`up` > 0
+        THEN CASE
+          WHEN NEW.`down` > 0
+            THEN 1 / (1 + NEW.`down` / NEW.`up`)
+              / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / NEW.`up` + 1 / NEW.`down`)))
+                / NEW.`up`)
+          ELSE 1 / (1 + 3.8416e0 / NEW.`up`)
+        END
+      ELSE 0e0
+    END,
+    NEW.tiebreak = 0 - NEW.`down`;
+END//
+DELIMITER ;
+
+-- Create trigger wilsonsql_best_378288_2b1b6f_score_update
+DELIMITER //
+CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_2b1b6f_score_update
+BEFORE UPDATE ON wilsonsql_best_378288_2b1b6f_tally FOR EACH ROW
+BEGIN
+  SET
+    NEW.up = GREATEST(NEW.`up_votes`, 0e0),
+    NEW.down = GREATEST(NEW.`down_votes`, 0e0),
+    NEW.score = CASE
+      WHEN NEW.`up` > 0
+        THEN CASE
+          WHEN NEW.`down` > 0
+            THEN 1 / (1 + NEW.`down` / NEW.`up`)
+              / (1 + (1.9208e0 + 1.96e0 * SQRT(0.9604e0 + 1 / (1 / NEW.`up` + 1 / NEW.`down`)))
+                / NEW.`up`)
+          ELSE 1 / (1 + 3.8416e0 / NEW.`up`)
+        END
+      ELSE 0e0
+    END,
+    NEW.tiebreak = 0 - NEW.`down`;
+END//
+DELIMITER ;
+
 -- Create trigger wilsonsql_best_378288_a_item_insert
 DELIMITER //
 CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_insert
 AFTER INSERT ON `comments` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF NEW.`id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, is_ranked, edits)
+    INSERT INTO wilsonsql_best_378288_2b1b6f_tally (`id`, is_ranked, edits)
     VALUES (NEW.`id`, TRUE, 1)
     ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), edits = edits + 1;
   END IF;
@@ -152,18 +194,20 @@ DELIMITER //
 CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_update
 AFTER UPDATE ON `comments` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF NOT (
     OLD.`id` <=> NEW.`id` AND CAST(OLD.`id` AS BINARY) <=> CAST(NEW.`id` AS BINARY)
   ) THEN
     IF OLD.`id` IS NOT NULL THEN
-      INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, is_ranked, edits)
+      INSERT INTO wilsonsql_best_378288_2b1b6f_tally (`id`, is_ranked, edits)
       VALUES (OLD.`id`, FALSE, 1)
       ON DUPLICATE KEY UPDATE is_ranked = FALSE, edits = edits + 1;
-      DELETE FROM wilsonsql_best_378288_91ef4e_tally
+      DELETE FROM wilsonsql_best_378288_2b1b6f_tally
       WHERE `id` = OLD.`id` AND up_votes = 0 AND down_votes = 0;
     END IF;
     IF NEW.`id` IS NOT NULL THEN
-      INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, is_ranked, edits)
+      INSERT INTO wilsonsql_best_378288_2b1b6f_tally (`id`, is_ranked, edits)
       VALUES (NEW.`id`, TRUE, 1)
       ON DUPLICATE KEY UPDATE is_ranked = VALUES(is_ranked), edits = edits + 1;
     END IF;
@@ -176,11 +220,13 @@ DELIMITER //
 CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_item_delete
 AFTER DELETE ON `comments` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF OLD.`id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, is_ranked, edits)
+    INSERT INTO wilsonsql_best_378288_2b1b6f_tally (`id`, is_ranked, edits)
     VALUES (OLD.`id`, FALSE, 1)
     ON DUPLICATE KEY UPDATE is_ranked = FALSE, edits = edits + 1;
-    DELETE FROM wilsonsql_best_378288_91ef4e_tally
+    DELETE FROM wilsonsql_best_378288_2b1b6f_tally
     WHERE `id` = OLD.`id` AND up_votes = 0 AND down_votes = 0;
   END IF;
 END//
@@ -191,8 +237,10 @@ DELIMITER //
 CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_vote_insert
 AFTER INSERT ON `votes` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF NEW.`comment_id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, up_votes, down_votes)
+    INSERT INTO wilsonsql_best_378288_2b1b6f_tally (`id`, up_votes, down_votes)
     VALUES (
       NEW.`comment_id`,
       CASE WHEN NEW.`value` > 0 THEN 1 ELSE 0 END,
@@ -210,13 +258,15 @@ DELIMITER //
 CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_vote_update
 AFTER UPDATE ON `votes` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF NOT (
     OLD.`comment_id` <=> NEW.`comment_id`
       AND CAST(OLD.`comment_id` AS BINARY) <=> CAST(NEW.`comment_id` AS BINARY)
     AND OLD.`value` <=> NEW.`value` AND CAST(OLD.`value` AS BINARY) <=> CAST(NEW.`value` AS BINARY)
   ) THEN
     IF OLD.`comment_id` IS NOT NULL THEN
-      INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, up_votes, down_votes)
+      INSERT INTO wilsonsql_best_378288_2b1b6f_tally (`id`, up_votes, down_votes)
       VALUES (
         OLD.`comment_id`,
         -CASE WHEN OLD.`value` > 0 THEN 1 ELSE 0 END,
@@ -227,7 +277,7 @@ BEGIN
         down_votes = down_votes + VALUES(down_votes);
     END IF;
     IF NEW.`comment_id` IS NOT NULL THEN
-      INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, up_votes, down_votes)
+      INSERT INTO wilsonsql_best_378288_2b1b6f_tally (`id`, up_votes, down_votes)
       VALUES (
         NEW.`comment_id`,
         CASE WHEN NEW.`value` > 0 THEN 1 ELSE 0 END,
@@ -246,8 +296,10 @@ DELIMITER //
 CREATE TRIGGER IF NOT EXISTS wilsonsql_best_378288_a_vote_delete
 AFTER DELETE ON `votes` FOR EACH ROW
 BEGIN
+  -- If a column or a table is renamed or missing, the write goes on, and `status` reports it.
+  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;
   IF OLD.`comment_id` IS NOT NULL THEN
-    INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, up_votes, down_votes)
+    INSERT INTO wilsonsql_best_378288_2b1b6f_tally (`id`, up_votes, down_votes)
     VALUES (
       OLD.`comment_id`,
       -CASE WHEN OLD.`value` > 0 THEN 1 ELSE 0 END,
@@ -272,7 +324,7 @@ SELECT `id`, SUM(u.up_votes) AS up_votes, SUM(u.down_votes) AS down_votes,
   MAX(u.recounts) AS recounts
 FROM (
   SELECT `id`, -up_votes AS up_votes, -down_votes AS down_votes, recounts
-  FROM wilsonsql_best_378288_91ef4e_tally
+  FROM wilsonsql_best_378288_2b1b6f_tally
   UNION ALL
   SELECT v.*, 0 FROM (
     SELECT
@@ -287,18 +339,18 @@ FROM (
 GROUP BY `id`
 HAVING SUM(u.up_votes) <> 0 OR SUM(u.down_votes) <> 0;
 
-INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, up_votes, down_votes)
+INSERT INTO wilsonsql_best_378288_2b1b6f_tally (`id`, up_votes, down_votes)
 SELECT `id`, up_votes, down_votes FROM `wilsonsql_drift` AS d
 ON DUPLICATE KEY UPDATE
-  wilsonsql_best_378288_91ef4e_tally.up_votes = IF(
-    wilsonsql_best_378288_91ef4e_tally.recounts = d.recounts,
-    wilsonsql_best_378288_91ef4e_tally.up_votes + d.up_votes,
-    wilsonsql_best_378288_91ef4e_tally.up_votes
+  wilsonsql_best_378288_2b1b6f_tally.up_votes = IF(
+    wilsonsql_best_378288_2b1b6f_tally.recounts = d.recounts,
+    wilsonsql_best_378288_2b1b6f_tally.up_votes + d.up_votes,
+    wilsonsql_best_378288_2b1b6f_tally.up_votes
   ),
-  wilsonsql_best_378288_91ef4e_tally.down_votes = IF(
-    wilsonsql_best_378288_91ef4e_tally.recounts = d.recounts,
-    wilsonsql_best_378288_91ef4e_tally.down_votes + d.down_votes,
-    wilsonsql_best_378288_91ef4e_tally.down_votes
+  wilsonsql_best_378288_2b1b6f_tally.down_votes = IF(
+    wilsonsql_best_378288_2b1b6f_tally.recounts = d.recounts,
+    wilsonsql_best_378288_2b1b6f_tally.down_votes + d.down_votes,
+    wilsonsql_best_378288_2b1b6f_tally.down_votes
   );
 DROP TEMPORARY TABLE `wilsonsql_drift`;
 COMMIT;
@@ -313,24 +365,24 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 CREATE TEMPORARY TABLE `wilsonsql_drift` (seq BIGINT AUTO_INCREMENT PRIMARY KEY) AS
 SELECT i.*, COALESCE(t.edits, 0) AS edits
 FROM (SELECT `id`, TRUE AS is_ranked FROM `comments`) AS i
-LEFT JOIN wilsonsql_best_378288_91ef4e_tally AS t ON t.`id` = i.`id`
+LEFT JOIN wilsonsql_best_378288_2b1b6f_tally AS t ON t.`id` = i.`id`
 WHERE i.`id` IS NOT NULL AND NOT (
   t.is_ranked <=> i.is_ranked AND CAST(t.is_ranked AS BINARY) <=> CAST(i.is_ranked AS BINARY)
 );
 
-INSERT INTO wilsonsql_best_378288_91ef4e_tally (`id`, is_ranked)
+INSERT INTO wilsonsql_best_378288_2b1b6f_tally (`id`, is_ranked)
 SELECT `id`, is_ranked FROM `wilsonsql_drift` AS d
 ON DUPLICATE KEY UPDATE
-  wilsonsql_best_378288_91ef4e_tally.is_ranked = IF(
-    wilsonsql_best_378288_91ef4e_tally.edits = d.edits,
+  wilsonsql_best_378288_2b1b6f_tally.is_ranked = IF(
+    wilsonsql_best_378288_2b1b6f_tally.edits = d.edits,
     d.is_ranked,
-    wilsonsql_best_378288_91ef4e_tally.is_ranked
+    wilsonsql_best_378288_2b1b6f_tally.is_ranked
   );
 DROP TEMPORARY TABLE `wilsonsql_drift`;
 COMMIT;
 
 -- Gather statistics
-ANALYZE TABLE wilsonsql_best_378288_91ef4e_tally;
+ANALYZE TABLE wilsonsql_best_378288_2b1b6f_tally;
 
 -- Create view best
 CREATE OR REPLACE SQL SECURITY INVOKER VIEW `best` AS
@@ -340,17 +392,17 @@ SELECT
   t.`down` AS `down`,
   t.`score` AS `score`,
   t.`tiebreak` AS `tiebreak`
-FROM wilsonsql_best_378288_91ef4e_tally AS t
+FROM wilsonsql_best_378288_2b1b6f_tally AS t
 STRAIGHT_JOIN `comments` AS i ON i.`id` = t.`id`
 WHERE t.`is_ranked` = 1
   -- A view can have no comment, so a condition that is always true holds this.
-  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "385755a9", "tag": "91ef4e",
+  AND 'wilsonsql {"format": 2, "ranking": "best", "generated": "209080ab", "tag": "2b1b6f",
     "options": {"name": "best", "table": "comments", "votes": "votes",
     "item": ["comment_id"], "up_when": "value > 0", "down_when": "value < 0",
-    "key": ["id"]}, "stored": {"tally": "922c93", "order": "07379d",
-    "item_insert": "8d9734", "item_update": "bf1d48", "item_delete": "e203fb",
-    "vote_insert": "4e3773", "vote_update": "8c5ecc", "vote_delete": "2f3859",
-    "view": "d0936b"}}' <> '';
+    "key": ["id"]}, "stored": {"tally": "cf1cbb", "order": "07379d",
+    "score_insert": "9fb8cf", "score_update": "9fb8cf", "item_insert": "99d999",
+    "item_update": "55015e", "item_delete": "d89e7c", "vote_insert": "bbe0c5",
+    "vote_update": "c98f0a", "vote_delete": "b17e26", "view": "d0936b"}}' <> '';
 
 -- Restore the session
 SET

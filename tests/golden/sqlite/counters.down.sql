@@ -17,8 +17,13 @@ FROM sqlite_master
 WHERE name = 'wilsonsql_best_378288_column';
 
 -- Drop the ranking best
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_item_insert;
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_item_update;
+DROP TRIGGER IF EXISTS wilsonsql_best_378288_item_delete;
 DROP INDEX IF EXISTS wilsonsql_best_378288_order;
+DROP INDEX IF EXISTS wilsonsql_best_378288_key;
 DROP VIEW IF EXISTS `best`;
+DROP TABLE IF EXISTS wilsonsql_best_378288_tally;
 
 -- Keep it
 RELEASE wilsonsql;

@@ -26,6 +26,7 @@ DROP TRIGGER IF EXISTS wilsonsql_best_378288_vote_insert;
 DROP TRIGGER IF EXISTS wilsonsql_best_378288_vote_update;
 DROP TRIGGER IF EXISTS wilsonsql_best_378288_vote_delete;
 DROP INDEX IF EXISTS wilsonsql_best_378288_order;
+DROP INDEX IF EXISTS wilsonsql_best_378288_key;
 DROP VIEW IF EXISTS `best`;
 DROP TABLE IF EXISTS wilsonsql_best_378288_tally;
 DROP TABLE IF EXISTS wilsonsql_best_378288_replace_candidates;

@@ -3,7 +3,6 @@
 --
 -- Makes the view best, and a tally of votes that triggers on it and on comments keep.
 -- It is one transaction, so other writers wait until it is done.
--- From then on each client that writes computes scores, with SQLite's math functions.
 -- Run it so that it stops at the first error. After a failure, run it again.
 --   sqlite3 -bail DATABASE < FILE
 
@@ -14,7 +13,7 @@ SAVEPOINT wilsonsql;
 SELECT JSON_EXTRACT('{}', SUBSTR(name, 1, 0)
   || 'The name best is taken by something other than this ranking (see --replace).')
 FROM sqlite_master
-WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "5e783fa1"')
+WHERE name = 'best' COLLATE NOCASE AND NOT INSTR(sql, '"generated": "2ddbc5f2"')
   -- What a ranking leaves behind when its tables are dropped is not in the way.
   AND NOT (INSTR(sql, '"order": "') AND NOT EXISTS (
     SELECT 1 FROM sqlite_master
@@ -41,12 +40,24 @@ CREATE TABLE wilsonsql_best_378288_tally (
   is_ranked,
   up_votes INTEGER DEFAULT 0,
   down_votes INTEGER DEFAULT 0,
+  -- The virtual columns do the work of math functions, which some clients lack.
   up REAL AS (MAX(up_votes, 0e0)) STORED,
   down REAL AS (MAX(down_votes, 0e0)) STORED,
+  sqrt_of REAL AS (0.9604 + 1 / (1 / up + 1 / down)) VIRTUAL,
+  sqrt_guess REAL AS (CAST('3e'
+    || (CAST(SUBSTR(PRINTF('%.0e', sqrt_of), 3) AS INTEGER) >> 1) AS REAL)) VIRTUAL,
+  sqrt_near REAL AS ((sqrt_guess + sqrt_of / sqrt_guess) / 4
+    + sqrt_of / (sqrt_guess + sqrt_of / sqrt_guess)) VIRTUAL,
+  sqrt_nearer REAL AS ((sqrt_near + sqrt_of / sqrt_near) / 4
+    + sqrt_of / (sqrt_near + sqrt_of / sqrt_near)) VIRTUAL,
+  sqrt_result REAL AS (CASE
+    WHEN sqrt_of > 0 THEN (sqrt_nearer + sqrt_of / sqrt_nearer) / 4
+      + sqrt_of / (sqrt_nearer + sqrt_of / sqrt_nearer)
+    ELSE 0
+  END) STORED,
   score REAL AS (CASE
     WHEN up > 0 THEN CASE
-      WHEN down > 0 THEN 1 / (1 + down / up)
-        / (1 + (1.9208 + 1.96 * SQRT(0.9604 + 1 / (1 / up + 1 / down))) / up)
+      WHEN down > 0 THEN 1 / (1 + down / up) / (1 + (1.9208 + 1.96 * sqrt_result) / up)
       ELSE 1 / (1 + 3.8416 / up)
     END
     ELSE 0.0
@@ -238,14 +249,14 @@ ON CONFLICT (`id`) DO UPDATE SET
 
 -- Create view best
 CREATE VIEW `best` AS
-/* wilsonsql {"format": 2, "ranking": "best", "generated": "5e783fa1", "tag": "cd2138",
+/* wilsonsql {"format": 2, "ranking": "best", "generated": "2ddbc5f2", "tag": "bfebc3",
     "keys": "995d9c", "options": {"name": "best", "table": "comments",
     "votes": "votes", "item": ["comment_id"], "up_when": "value > 0",
-    "down_when": "value < 0", "key": ["id"]}, "stored": {"tally": "7a4301",
+    "down_when": "value < 0", "key": ["id"]}, "stored": {"tally": "fc6231",
     "replace_candidates": "ecdde6", "order": "ec05ff", "item_insert": "7a33ba",
     "item_update": "e39ce2", "item_delete": "9097e9", "before_insert": "b9dbad",
     "before_update": "64c973", "vote_insert": "463458", "vote_update": "e34bbf",
-    "vote_delete": "f9eb4e", "view": "aee38b"}} */
+    "vote_delete": "f9eb4e", "view": "63ffd4"}} */
 SELECT
   t.`id` AS `id`,
   t.`up` AS `up`,
@@ -253,8 +264,8 @@ SELECT
   t.`score` AS `score`,
   t.`tiebreak` AS `tiebreak`
 FROM wilsonsql_best_378288_tally AS t
-CROSS JOIN `comments` AS i ON i.`id` = t.`id`
-WHERE t.`is_ranked` = 1
+WHERE LIKELY(t.`is_ranked` = 1)
+  AND EXISTS (SELECT 1 FROM `comments` AS i WHERE i.`id` = t.`id`)
 /* drizzle-kit stops at a view unless its last line has the words AS SELECT. */;
 
 -- Try the view, as SQLite does not look at its query until it is read

@@ -117,7 +117,14 @@ def installed(prefix: str, objects: Sequence[SchemaObject]) -> InstalledRanking:
 def is_detached(found: InstalledRanking) -> bool:
     """On an engine with indexes: whether nothing is left of it on the user's tables."""
     attached = any(each.is_on_users_table for each in objects_of(found))
-    return found.ranking is not None and is_indexable(found.ranking) and not attached
+    return has_tally(found.stamp) and not attached
+
+
+def has_tally(stamp: Stamp | None) -> bool:
+    """On an engine with indexes. In format 1, counters had an index on their own table instead."""
+    if not (stamp and stamp.ranking):
+        return False
+    return is_indexable(stamp.ranking) and "plain" not in stamp.settings
 
 
 def dependants(objects: Iterable[S], going: Sequence[SchemaObject]) -> list[S]:

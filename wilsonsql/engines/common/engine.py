@@ -1,11 +1,11 @@
 """What SQLite, MySQL and DuckDB decide alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.ranking import Ranking
-from wilsonsql.declaration.stamp import FORMAT
+from wilsonsql.declaration.stamp import FORMAT, Stamp
 from wilsonsql.engines.common import catalog
 from wilsonsql.engines.common.catalog import SchemaObject, objects_of
 from wilsonsql.engines.common.layout import PortableLayout
@@ -32,6 +32,15 @@ class PortableEngine(LiveEngine[L, S]):
 
     def is_indexed(self, layout: L) -> bool:
         return layout.is_indexed
+
+    def has_tally(self, layout: L) -> bool:
+        return layout.is_indexed
+
+    def record(self, layout: L) -> Stamp:
+        return layout.record
+
+    def summary(self, layout: L) -> list[str]:
+        return [*super().summary(layout), *layout.plainness]
 
     def require(self, ranking: Ranking) -> None:
         super().require(ranking)
@@ -63,10 +72,23 @@ class PortableEngine(LiveEngine[L, S]):
             or (each.job == "score_column" and each.identity != ("column", column))
         ]
         require_unused(session, view, going)
-        if layout.has_indexes and not layout.is_indexed:
-            options.report(
-                f"Note: on {self.dialect.title} no index can hold this score, so the ranking is a "
-                "plain view: each read scores every row."
+        for note in self.notes(layout) if layout.has_indexes else ():
+            options.report(f"Note: {note}")
+
+    def notes(self, layout: L) -> Iterator[str]:
+        """On an engine that has indexes: what the ranking goes without."""
+        title, ranking = self.dialect.title, layout.ranking
+        if layout.obstacle:
+            yield f"the ranking is a plain view: each read scores every row. {layout.plainness[0]}"
+        elif not layout.is_indexed:
+            yield (
+                f"on {title} no index can hold this score, so the ranking is a plain view: each "
+                "read scores every row."
+            )
+        if ranking.column and not any(each.job == "column" for each in layout.storage):
+            yield (
+                f"the column {ranking.column} has no index, since another machine's math library "
+                f"would find one corrupt. For the order, read {ranking.view_name}."
             )
 
     def problems(self, session: S, layout: L, installed: InstalledRanking) -> Iterable[Problem]:
@@ -81,7 +103,9 @@ class PortableEngine(LiveEngine[L, S]):
         stamp, create = installed.stamp, layout.ranking.command()
         if not stamp or stamp.format != FORMAT:
             return []
-        if stamp.more.get("keys", "") != layout.keys:
+        if layout.obstacle and catalog.has_tally(stamp):
+            return [Problem("the tally", "stale", create, layout.obstacle.reason)]
+        if catalog.has_tally(stamp) and stamp.more.get("keys", "") != layout.keys:
             reason = f"the keys of {layout.ranking.votes} have changed since its triggers were made"
             return [Problem("the tally", "stale", create, reason)]
         there = {each.identity for each in installed.objects}
@@ -91,10 +115,10 @@ class PortableEngine(LiveEngine[L, S]):
     def repair(
         self, session: S, layout: L, installed: InstalledRanking, options: RunOptions
     ) -> list[Step]:
-        if layout.has_tally and installed.stamp and installed.stamp.more.get("tag") != layout.tag:
+        if layout.is_indexed and installed.stamp and installed.stamp.more.get("tag") != layout.tag:
             options.report(f"Only `wilsonsql upgrade` can recount the tally of {installed.name}.")
             return []
-        return self.recount(layout, options) if layout.has_tally else []
+        return self.recount(layout, options) if layout.is_indexed else []
 
     def recount(self, layout: L, options: RunOptions) -> list[Step]:
         """Steps that make the layout's tally exact."""
@@ -107,7 +131,7 @@ class PortableEngine(LiveEngine[L, S]):
             return False
         if stamp.more.get("tag", "") != layout.tag:
             return False
-        actual = {each.identity: each for each in objects_of(installed)}
+        actual = {each.identity: each for each in objects_of(installed) if layout.owns(each)}
 
         def is_right(wanted: SchemaObject) -> bool:
             if wanted.identity in actual:

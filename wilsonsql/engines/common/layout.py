@@ -1,10 +1,10 @@
 """A ranking whose score is written out in full: its values, its objects and its stamp."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from sqlglot import exp
 
@@ -12,16 +12,28 @@ from wilsonsql.declaration.layout import Layout
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.stamp import Stamp, digest
 from wilsonsql.engines.common import fingerprints, naming, queries, stamps
-from wilsonsql.engines.common.catalog import SchemaObject, indexes, is_indexable
+from wilsonsql.engines.common.arithmetic import with_products
+from wilsonsql.engines.common.catalog import SchemaObject, is_indexable
 from wilsonsql.engines.common.plain_view import PlainView
 from wilsonsql.engines.common.templates import Templates
+from wilsonsql.errors import UsageError
+from wilsonsql.options import field_of
 from wilsonsql.scores.beta.expression import DEFAULTS, closed_form
 from wilsonsql.scores.counts import Count, Kind
 from wilsonsql.scores.recipe import Recipe, Stage, in_doubles
 from wilsonsql.scores.sources import Source
-from wilsonsql.syntax import expressions
+from wilsonsql.syntax import dialects, expressions
 from wilsonsql.syntax.expressions import column, fill
 from wilsonsql.syntax.names import Name
+
+
+class Obstacle(NamedTuple):
+    """Why a ranking that could have had a tally is a plain view, and what would change that."""
+
+    #: The stamp keeps it, for the commands that do not look at the tables.
+    name: str
+    reason: str = ""
+    remedy: str = ""
 
 
 class _Unfitted(Recipe):
@@ -38,6 +50,10 @@ class PortableLayout(Layout):
     object_class: ClassVar[type[SchemaObject]] = SchemaObject
     #: Whether the engine can read an order from an index.
     has_indexes: ClassVar[bool] = False
+    #: For each `--item-as` that it has: a cast of {0} to such a key, which no value makes fail.
+    key_casts: ClassVar[Mapping[str, str]] = {}
+    #: Whether the key {0} is written as the text {1}.
+    is_written: ClassVar[str] = "CAST({0} AS TEXT) = {1}"
     #: True for the copy that is only hashed. It has no fitted digits, and no tag in its names.
     draft: bool = False
 
@@ -59,27 +75,44 @@ class PortableLayout(Layout):
         """The name of another of the ranking's objects."""
         return Name(f"{self.prefix}_{job}", self.ranking.view_name.schema)
 
-    @property
-    def is_indexed(self) -> bool:
-        return self.has_indexes and is_indexable(self.ranking)
+    def owns(self, each: SchemaObject) -> bool:
+        """Whether an installed object is this layout's, and not one that it is built beside."""
+        return True
 
     @property
-    def has_tally(self) -> bool:
-        return self.is_indexed and bool(self.ranking.votes)
+    def is_indexed(self) -> bool:
+        """Whether it has a tally, which holds its scores under an index."""
+        return self.has_indexes and is_indexable(self.ranking) and not self.obstacle
+
+    @cached_property
+    def obstacle(self) -> Obstacle | None:
+        if not (self.has_indexes and is_indexable(self.ranking)):
+            return None
+        if self.tables:
+            return next(self.obstacles(), None)
+        return Obstacle(self.settings["plain"]) if "plain" in self.settings else None
+
+    def obstacles(self) -> Iterator[Obstacle]:
+        """What would make a tally wrong, or harm the application's writes."""
+        ranking = self.ranking
+        if not (ranking.votes or self.tables["table"].is_unique(ranking.key_columns)):
+            yield Obstacle(
+                "key",
+                f"no unique index finds a row of {ranking.table} by {','.join(ranking.key)}",
+                "give it one, or leave --key out to use the primary key",
+            )
+
+    @property
+    def plainness(self) -> list[str]:
+        """For a summary: why it is a plain view, if it need not have been."""
+        if not (self.obstacle and self.obstacle.reason):
+            return []
+        _, reason, remedy = self.obstacle
+        return [f"It has no index, because {reason}. To get one, {remedy}."]
 
     @property
     def filter(self) -> str | None:
         return None if self.condition is None else self.sql(self.condition)
-
-    @property
-    def indexes_counters(self) -> bool:
-        """Whether the ranked table itself has the indexes."""
-        return self.is_indexed and not self.has_tally
-
-    @property
-    def orders(self) -> str:
-        """For a summary: what an index serves."""
-        return "each of its orders" if len(indexes(self.ranking)) > 1 else "its order"
 
     def _recipe(self, ranking: Ranking) -> Recipe:
         unfitted = self.draft and ranking.method.name == "bayes"
@@ -94,6 +127,12 @@ class PortableLayout(Layout):
         """For each of the ranking's `sorts`. All read the symbols of `recipe`."""
         others = list(self.ranking.sorts.items())[1:]
         return {"score": self.recipe} | {sort: self._recipe(each) for sort, each in others}
+
+    @property
+    def raw_names(self) -> list[str]:
+        """For counters: a name for each as it is stored."""
+        fields = [field_of(option) for option, _ in self.ranking.source.inputs]
+        return [f"raw_{f}{n if fields.count(f) > 1 else ''}" for n, f in enumerate(fields, 1)]
 
     def stages(self, *, staged: bool) -> list[Stage]:
         """Those of every recipe, as one. They share the counts, and the last has each score."""
@@ -146,10 +185,44 @@ class PortableLayout(Layout):
         assert self.ranking.vote_rows
         return [self.quote(name) for name in self.ranking.vote_rows.item]
 
+    @cached_property
+    def item_keys(self) -> list[exp.Expr]:
+        """NULL for text that is not just how some key is written, such as 07 or 7a."""
+        keys, type_ = super().item_keys, self.ranking.item_as
+        if not type_:
+            return keys
+        if type_ not in self.key_casts:
+            raise UsageError(
+                f"wilsonsql does not support --item-as {type_} on {self.dialect.title}.",
+                "Make a view of the votes that has the key in its own type, and name that.",
+            )
+        cast = self.key_casts[type_]
+        if type_ != "text":
+            cast = f"CASE WHEN {self.is_written.format(cast, '{0}')} THEN {cast} END"
+        return [dialects.native(cast, key) for key in keys]
+
+    @property
+    def keys_by_item(self) -> dict[str, str]:
+        """The same in SQL, each under the name of its column."""
+        return dict(zip(self.item, map(self.sql, self.item_keys), strict=True))
+
     def totals(self, shares: Mapping[str, exp.Expr]) -> str:
         """A query of each item's key, and the sums of what its votes add. Those are by SQL name."""
         sums = {name: self.sql(share) for name, share in shares.items()}
-        return queries.sums(self.item, sums, self.table("votes"), self.sql(self.counted))
+        return queries.sums(self.keys_by_item, sums, self.table("votes"), self.sql(self.keyed))
+
+    @property
+    def keyed(self) -> exp.Expr:
+        """Whether a vote's row is one to count, and holds a key."""
+        converted = (key for key in self.item_keys if not isinstance(key, exp.Column))
+        tests = [fill("x IS NOT NULL", x=key) for key in converted]
+        return exp.and_(self.counted, *tests, wrap=False)
+
+    @cached_property
+    def column_value(self) -> exp.Expr:
+        """The score over the item's own row, for the column that --column names."""
+        row = self.recipe.inputs | self.arguments
+        return expressions.substitute(with_products(self.recipe.expression()), row)
 
     def select(self, values: Stage, source: str, *conditions: str | None) -> str:
         """The view's query, given the value of each column that is not the user's own."""
@@ -183,9 +256,11 @@ class PortableLayout(Layout):
     @cached_property
     def tag(self) -> str:
         """A hash of the storage and of what it holds. While it is the same, nothing is rebuilt."""
-        if self.draft or not self.is_indexed:
+        if self.draft or not self._draft.storage:
             return ""
-        held = [self.counted, *self.shares(self.weight).values()] if self.has_tally else []
+        held = [*self.recipe.inputs.values()]
+        if self.ranking.votes:
+            held = [self.counted, *self.shares(self.weight).values()]
         held += [*self.own_order.values(), *self.arguments.values()]
         texts = [*(each.sql for each in self._draft.storage), *map(self.sql, held)]
         words = [fingerprints.tokens(text.lower()) for text in texts]
@@ -206,8 +281,15 @@ class PortableLayout(Layout):
     def stamp(self) -> str:
         stored = {each.job: each.fingerprint for each in self.objects if each.fingerprint}
         more = {"tag": self.tag, "keys": self.keys}
-        stamp = Stamp(self.ranking, self.label, self.generation, self.generated, stored, more=more)
-        return stamps.write(stamp)
+        return stamps.write(
+            dataclasses.replace(self.record, generated=self.generated, stored=stored, more=more)
+        )
+
+    @property
+    def record(self) -> Stamp:
+        """What must be known to lay it out again without its tables."""
+        settings = {"plain": self.obstacle.name} if self.obstacle else {}
+        return Stamp(self.ranking, self.label, self.generation, settings=settings)
 
     @property
     def declaration(self) -> str:

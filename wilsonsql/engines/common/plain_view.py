@@ -9,7 +9,7 @@ from sqlglot import exp
 from wilsonsql.declaration.votes import Link
 from wilsonsql.engines.common import queries
 from wilsonsql.engines.common.naming import Namespace
-from wilsonsql.options import Role, field_of
+from wilsonsql.options import Role
 from wilsonsql.scores.recipe import Stage, in_doubles
 from wilsonsql.syntax import formatting
 from wilsonsql.syntax.expressions import column, fill, number, substitute
@@ -57,8 +57,7 @@ class PlainView:
         ranking = self.layout.ranking
         if ranking.vote_rows:
             return [f"{count}_votes" for count in ranking.vote_rows.counts]
-        fields = [field_of(option) for option, _ in ranking.source.inputs]
-        return [f"raw_{f}{n if fields.count(f) > 1 else ''}" for n, f in enumerate(fields, 1)]
+        return self.layout.raw_names
 
     def _named(self, values: Stage) -> dict[str, exp.Expr]:
         return {self._names[1][symbol]: node for symbol, node in values.items()}
@@ -83,7 +82,7 @@ class PlainView:
         layout, votes = self.layout, self.layout.ranking.vote_rows
         assert votes and votes.half_life
         age = layout.quote(self._names[1]["age"])
-        values = {name: name for name in layout.item} | {age: layout.age}
+        values = layout.keys_by_item | {age: layout.age}
         values |= {name: layout.sql(share) for name, share in self.shares.items()}
         ages = queries.select(
             queries.aliased(values), layout.table("votes"), layout.sql(layout.counted)

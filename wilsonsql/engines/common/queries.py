@@ -34,7 +34,10 @@ def select(outputs: Iterable[str], source: str, *conditions: str | None) -> str:
     )
 
 
-def sums(key: Sequence[str], terms: Mapping[str, str], source: str, *conditions: str) -> str:
-    """For each key, the sum of each term under its name."""
-    outputs = [*dict.fromkeys(key), *(f"SUM({term}) AS {name}" for name, term in terms.items())]
-    return f"{select(outputs, source, *conditions)}\nGROUP BY {', '.join(key)}"
+def sums(
+    key: Sequence[str] | Mapping[str, str], terms: Mapping[str, str], source: str, *conditions: str
+) -> str:
+    """For each key, the sum of each term under its name. The key is columns, or SQL by name."""
+    key = key if isinstance(key, Mapping) else {name: name for name in key}
+    outputs = [*aliased(key), *(f"SUM({term}) AS {name}" for name, term in terms.items())]
+    return f"{select(outputs, source, *conditions)}\nGROUP BY {', '.join(key.values())}"

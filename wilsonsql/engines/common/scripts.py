@@ -62,3 +62,19 @@ def name_check(view: Name, same_as: PortableLayout | None) -> dict[str, Any]:
         "ours": f'"generated": "{same_as.generated}"' if same_as else stamps.START,
         "name_taken": f"The name {view} is taken by something {other}.",
     }
+
+
+def key_check(layout: PortableLayout) -> dict[str, str]:
+    """For a script written with no database: a query for a key that repeats, and the error.
+
+    A tally of counters has one row for a key, though the key may be unique only within a parent.
+    """
+    ranking = layout.ranking
+    if ranking.votes or not (layout.is_indexed and (ranking.within or layout.condition)):
+        return {}
+    key = ", ".join(map(layout.quote, ranking.key_columns))
+    known = layout.where(*(f"{layout.quote(name)} IS NOT NULL" for name in ranking.key_columns))
+    return {
+        "repeats": f"SELECT 1 FROM {layout.table()}{known} GROUP BY {key} HAVING COUNT(*) > 1",
+        "error": "The --key is the same in several rows. Write this script with --db.",
+    }

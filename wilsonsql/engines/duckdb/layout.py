@@ -1,5 +1,7 @@
 """A ranking on DuckDB, which is one view."""
 
+from typing import ClassVar
+
 from wilsonsql.engines.common import fingerprints
 from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.common.layout import PortableLayout
@@ -17,6 +19,11 @@ class DuckDBView(SchemaObject):
 class DuckDBLayout(PortableLayout):
     templates = SQL
     object_class = DuckDBView
+    key_casts: ClassVar = {
+        "integer": "TRY_CAST({0} AS HUGEINT)",
+        "uuid": "TRY_CAST({0} AS UUID)",
+        "text": "CAST({0} AS TEXT)",
+    }
 
     def as_number(self, sql: str) -> str:
         return sql  # its type is known to be a number's

@@ -1,4 +1,4 @@
-"""MySQL: invisible virtual columns, or a tally kept by triggers, under an index and a view.
+"""MySQL: a tally kept by triggers, under an index and a view.
 
 DDL is not transactional here. New objects are built beside the old ones, and replacing the view is
 what makes them the ranking. Only then do the old ones go.
@@ -7,14 +7,14 @@ what makes them the ranking. Only then do the old ones go.
 import dataclasses
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, suppress
 from typing import ClassVar, cast
 
 from wilsonsql.declaration.stamp import Stamp
-from wilsonsql.engines.common.catalog import SchemaObject, dependants, objects_of
+from wilsonsql.engines.common.catalog import SchemaObject, dependants, has_tally, objects_of
 from wilsonsql.engines.common.engine import PortableEngine, refuse_for, require_unused
 from wilsonsql.engines.common.scripts import UNINDEXED
-from wilsonsql.engines.mysql import removal, schema, steps, widths
+from wilsonsql.engines.mysql import obstacles, removal, schema, steps, widths
 from wilsonsql.engines.mysql.connection import flavour, open_url
 from wilsonsql.engines.mysql.layout import MySQLLayout
 from wilsonsql.engines.mysql.objects import MySQLObject, slot
@@ -28,12 +28,13 @@ from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.objects import InstalledRanking
 from wilsonsql.lifecycle.results import Problem, RunOptions
 from wilsonsql.lifecycle.steps import Step
+from wilsonsql.syntax import shell
 from wilsonsql.syntax.names import Name
 
 
 class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
     can: ClassVar = UNINDEXED | {
-        Feature.SCRIPT: "index on virtual columns",
+        Feature.SCRIPT: "tally by triggers",
         Feature.CONNECT: "yes",
         Feature.MIGRATION: "yes",
         Feature.VOTES: "tally by triggers",
@@ -67,22 +68,16 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
     def summary(self, layout: MySQLLayout) -> list[str]:
         ranking = layout.ranking
         rights = "The view has its reader's rights."
+        column = [
+            f"It adds the virtual column {ranking.column} too, while reads and writes go on."
+        ] * bool(ranking.column)
         if not layout.is_indexed:
-            return [*super().summary(layout), f"It makes no write wait. {rights}"]
-        if not layout.has_tally:
-            column = f" It adds the column {ranking.column} too." * bool(ranking.column)
-            return [
-                f"Makes the view {ranking.view_name}, and on {ranking.table} invisible virtual "
-                f"columns with an index that serves {layout.orders}.{column}",
-                "Reads and writes go on while the index is built. Each ALTER TABLE locks the table "
-                "for a moment, and waits at most a second for that.",
-                rights,
-            ]
+            return [*super().summary(layout), *column, f"It makes no write wait. {rights}"]
         return [
-            f"Makes the view {ranking.view_name}, and a tally of {ranking.votes} that triggers on "
-            f"it and on {ranking.table} keep.",
+            f"Makes the view {ranking.view_name}, and {layout.tally.contents}.",
+            *column,
             "Making or replacing a trigger locks its table for a moment, and waits at most a "
-            "second for that. Counting the votes locks none of your rows.",
+            "second for that. Filling the tally locks none of your rows.",
             f"The triggers run as the account that runs this, which must stay. {rights} Readers "
             f"need SELECT on {ranking.table} and on {layout.name('tally')}.",
         ]
@@ -94,8 +89,13 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
         installed: InstalledRanking,
         options: RunOptions,
     ) -> None:
-        super().check(session, layout, installed, options)
+        super().check(session, _on_server(session, layout, installed), installed, options)
         schema.check(session, layout)
+        if layout.ranking.column and session.writing and session.query("cluster"):
+            raise DatabaseError(
+                "On Galera, indexing --column would block every node's writes for the whole build.",
+                "Leave --column out; or give --sql, and run that script when writes can wait.",
+            )
 
     def problems(
         self, session: MySQLSession, layout: MySQLLayout, installed: InstalledRanking
@@ -107,6 +107,10 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
             yield Problem(
                 f"the tally's type for {column}", "invalid", layout.ranking.command(), reason
             )
+        if _is_stale(session, layout, installed):
+            repair = shell.join("wilsonsql", "verify", installed.name, "--repair")
+            reason = "rows changed with no trigger to see it, as in a TRUNCATE or a restore"
+            yield Problem("the tally", "stale", repair, reason)
 
     def fit(
         self,
@@ -116,6 +120,7 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
         *,
         sound: bool,
     ) -> MySQLLayout:
+        layout = _on_server(session, layout, installed)
         if not _serves(installed):
             return dataclasses.replace(layout, generation=0)
         if sound and self.keeps_storage(layout, installed):
@@ -144,9 +149,9 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
         for each in kept:
             if each.fingerprint != wanted[each.identity].fingerprint:
                 made.append(steps.replace_trigger(layout, wanted[each.identity]))
-        if layout.has_tally and not in_place:
+        if layout.is_indexed and (not in_place or _is_stale(session, layout, installed)):
             made += steps.recount(layout, printed=options.dry_run)
-            made += [steps.copy_grants(layout)] if "tally" in had else []
+            made += [steps.copy_grants(layout)] if _serves(installed) and not in_place else []
         return steps.in_session([*made, steps.create_view(layout), *removal.by_name(old), *late])
 
     def drop(
@@ -161,7 +166,7 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
         return steps.in_session(removing)
 
     def recount(self, layout: MySQLLayout, options: RunOptions) -> list[Step]:
-        return steps.in_session(steps.recount(layout, printed=options.dry_run))
+        return steps.in_session(steps.recount(layout, printed=options.dry_run, sweeps=True))
 
     def create_offline(
         self, layout: MySQLLayout, *, replace: bool, previous: Stamp | None
@@ -170,13 +175,13 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
             raise refusals.needs_database("the objects that --replace must remove are")
         view, before = layout.ranking.view_name, previous.ranking if previous else None
         check = schema.check_in_script(layout, replace=bool(previous))
-        had_column = bool(before and before.column)
+        had_column, votes = bool(before and before.column), bool(layout.ranking.votes)
         made, late = steps.create(layout, layout.objects[:-1], had_column=had_column)
-        if layout.has_tally:
+        if layout.is_indexed:
             if not layout.has_conditional_ddl:
-                made.insert(0, removal.triggers(view, [slot(layout.generation)]))
+                made.insert(0, removal.triggers(view, [slot(layout.generation)], votes=votes))
             made += steps.recount(layout, printed=True)
-            made += [steps.copy_grants(layout)] if before and before.votes else []
+            made += [steps.copy_grants(layout)] if before else []
         removing = removal.by_prefix(view, previous, layout) if previous else []
         return [check, *steps.in_session([*made, steps.create_view(layout), *removing, *late])]
 
@@ -190,6 +195,30 @@ class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
 def _serves(installed: InstalledRanking) -> bool:
     """Whether there is a ranking that must go on working while another is built."""
     return bool(installed.view and installed.ranking and not installed.detached)
+
+
+def _on_server(
+    session: MySQLSession, layout: MySQLLayout, installed: InstalledRanking
+) -> MySQLLayout:
+    """The layout as this account should make it here. A ranking that has an index keeps one."""
+    if not session.writing:
+        return dataclasses.replace(layout, settings=layout.settings if _serves(installed) else {})
+    definer = session.lasting_definer()
+    settings = {"definer": definer} if definer else {}
+    if not (_serves(installed) and has_tally(installed.stamp)):
+        if definer is None:
+            settings["plain"] = obstacles.ACCOUNT.name
+        if layout.ranking.votes and session.query("cluster"):
+            settings["plain"] = obstacles.CLUSTER.name
+    return dataclasses.replace(layout, settings=settings)
+
+
+def _is_stale(session: MySQLSession, layout: MySQLLayout, installed: InstalledRanking) -> bool:
+    """This reads the tally and the tables whole, in one snapshot."""
+    if layout.is_indexed and installed.view:
+        with suppress(*session.errors):  # the tally is missing, or this account may not read it
+            return session.rows(layout.render("is_stale", tally=layout.tally)) == [(1,)]
+    return False
 
 
 def _beside_view(installed: InstalledRanking) -> list[MySQLObject]:

@@ -37,6 +37,7 @@ _ADVICE = {
     **dict.fromkeys(
         (1071, 1170), "Give --key, --within and --tiebreak columns that are short enough to index."
     ),
+    1193: "Upgrade the server to the latest release of its series.",
     1356: "`wilsonsql status` says how to mend the ranking.",
     1419: "Have a DBA set log_bin_trust_function_creators = 1, or run the script from --sql.",
     1665: "Set binlog_format to ROW or MIXED.",

@@ -14,6 +14,8 @@ from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.options import Role
 
 SLOTS = ("a", "b")
+#: What MariaDB keeps of a comment that it runs.
+_UNHIDDEN = "SETSTATEMENTinnodb_snapshot_isolation=OFFFOR"
 #: The jobs of a tally's triggers, in the order of their template, and the table of each.
 TRIGGERS: dict[str, Role] = {
     **dict.fromkeys(("item_insert", "item_update", "item_delete"), "table"),
@@ -52,7 +54,8 @@ class MySQLObject(SchemaObject):
         if self.kind == "trigger":
             # A client may strip its comments, and the server cannot show every character.
             body = fingerprints.tokens(self.sql.partition("FOR EACH ROW")[2], backslashes=True)
-            return fingerprints.of(re.sub(r"[^!-~]|\?", "", "".join(body)))
+            text = re.sub(r"[^!-~]|\?", "", "".join(body))
+            return fingerprints.of(text.replace(_UNHIDDEN, ""))
         constants = fingerprints.constants(" ".join(self.parts))
         if self.kind == "column":
             return fingerprints.of(constants, bool(self.comment))

@@ -25,13 +25,6 @@ class MySQLPages(PortablePages):
     # The error for an overflow quotes the expression.
     fail = "EXP(LENGTH({0}) * {1})"
 
-    def raw(self) -> str | None:
-        layout = self.layout
-        if not layout.indexes_counters:
-            return None
-        tests = [*self.equalities(self.parents), *(f"{name} = 1" for name in layout.is_ranked)]
-        return self.select(layout.table(), tests, layout.sort_keys(layout.ranking.order))
-
     def best_of_each(
         self, n: str, parents: Sequence[str] | str, per_parent: str | None, is_after: str | None
     ) -> str:

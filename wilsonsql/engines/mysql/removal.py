@@ -47,25 +47,32 @@ def by_prefix(view: Name, previous: Stamp, kept: MySQLLayout | None) -> list[Ste
         others = f" AND {name} NOT LIKE '{prefix}_{kept.tag}_%'" if kept and kept.tag else ""
         return f"{name} LIKE '{prefix}_%'{others}"
 
-    if ranking.votes:
-        tags = [s for s in SLOTS if not (kept and kept.has_tally and s == slot(kept.generation))]
+    steps = []
+    if ranking.votes or previous.format > 1:
+        tags = [s for s in SLOTS if not (kept and kept.is_indexed and s == slot(kept.generation))]
         if previous.format == 1:  # whose triggers had the tally's tag, a hash of the options
             first = digest(ranking.options(), 0, digits=6)
             tags += [first, str(previous.more.get("tag", first))]
         tables = SQL.statements("drop_tallies", schema=view.schema, chosen=chosen("table_name"))
-        return [triggers(view, dict.fromkeys(tags)), Step("Drop the old tally", tables, False)]
-    table, keyed = ranking.table_name, bool(ranking.within or ranking.reply_to)
+        dropped = triggers(view, dict.fromkeys(tags), votes=bool(ranking.votes))
+        steps = [dropped, Step("Drop the old tally", tables, False)]
+        if not ranking.column:
+            return steps
+    # In format 1, counters had invisible virtual columns and an index in place of a tally.
+    table, keyed = ranking.table_name, bool(ranking.within)
     indexes = SQL.statements("drop_indexes", table=table, chosen=chosen("index_name"), keyed=keyed)
     columns = SQL.statements("drop_columns", table=table, chosen=chosen("column_comment"))
     return [
+        *steps,
         Step(f"Drop the old indexes of {table}", indexes, False),
         Step(f"Drop the old virtual columns of {table}", columns, False),
     ]
 
 
-def triggers(view: Name, tags: Iterable[str]) -> Step:
+def triggers(view: Name, tags: Iterable[str], *, votes: bool) -> Step:
     prefix = naming.prefix(view.name)
-    names = (Name(f"{prefix}_{tag}_{job}", view.schema) for tag in tags for job in TRIGGERS)
+    jobs = [job for job, role in TRIGGERS.items() if votes or role == "table"]
+    names = (Name(f"{prefix}_{tag}_{job}", view.schema) for tag in tags for job in jobs)
     drops = (f"DROP TRIGGER IF EXISTS {SQL.quoted(name)}" for name in names)
     return Step("Drop any triggers that have these names", (*drops,), False)
 

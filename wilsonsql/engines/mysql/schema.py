@@ -9,12 +9,12 @@ from typing import Any
 from sqlglot import exp
 
 from wilsonsql import options
-from wilsonsql.engines.common.scripts import name_check
+from wilsonsql.engines.common.scripts import key_check, name_check
+from wilsonsql.engines.mysql import obstacles
 from wilsonsql.engines.mysql.layout import MySQLLayout
-from wilsonsql.engines.mysql.tables import NUMBERS, cascades_of, follows_item
+from wilsonsql.engines.mysql.tables import NUMBERS, cascades_of
 from wilsonsql.engines.mysql.templates import SQL
 from wilsonsql.errors import DatabaseError
-from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.session import Session
 from wilsonsql.lifecycle.steps import Step
 from wilsonsql.options import Role
@@ -32,9 +32,10 @@ _NUMERIC = (
 
 def check(session: Session, layout: MySQLLayout) -> None:
     _check_database(session, layout)
-    _check_columns(layout)
-    _check_order(session, layout)
-    _check_cascades(layout)
+    _check_time(layout)
+    _check_order(layout)
+    if layout.ranking.column:
+        _check_column(layout)
 
 
 def _check_database(session: Session, layout: MySQLLayout) -> None:
@@ -49,26 +50,17 @@ def _check_database(session: Session, layout: MySQLLayout) -> None:
             )
 
 
-def _check_columns(layout: MySQLLayout) -> None:
-    ranking = layout.ranking
-    for role, option, name in _zoned(layout, known=True):
-        if layout.tables[role].column(name).category == "instant":
+def _check_time(layout: MySQLLayout) -> None:
+    for role, option, name in obstacles.zoned(layout.ranking):
+        if option == "--at" and layout.tables[role].column(name).category == "instant":
             raise DatabaseError(
-                f"{option} reads the TIMESTAMP {spell(name)}, whose value depends on each "
-                "session's time zone, so the ranking would too.",
-                "Use a DATETIME column that holds UTC, or `wilsonsql expr` in a query.",
+                f"--at computes with the TIMESTAMP {spell(name)}, whose value depends on each "
+                "session's time zone, so the scores would too.",
+                "Name the column alone, or use a DATETIME column that holds UTC.",
             )
-    for option, node in ranking.indexed() if layout.indexes_counters else ():
-        for name in _beside_numbers(node):
-            if layout.tables["table"].column(name).category == "text":
-                raise DatabaseError(
-                    f"{option} takes the text {spell(name)} as a number, so writing any other "
-                    "text to it would fail.",
-                    "Compare it with a quoted string, or name a numeric column.",
-                )
 
 
-def _check_order(session: Session, layout: MySQLLayout) -> None:
+def _check_order(layout: MySQLLayout) -> None:
     for option, name in _cursor(layout):
         if (type_ := layout.tables["table"].column(name).type).startswith(_UNPAGEABLE):
             raise DatabaseError(
@@ -76,62 +68,43 @@ def _check_order(session: Session, layout: MySQLLayout) -> None:
                 "pages would skip or repeat rows.",
                 "Name another column, or for --tiebreak make a number of it with CAST or CASE.",
             )
-    tiebreak = _computed_tiebreak(layout)
-    table = layout.tables["table"]
-    if tiebreak and session.type_of(table, tiebreak, indexed=True).category != "number":
-        raise DatabaseError(
-            f"On {layout.dialect.title}, --tiebreak must be a column or a number.",
-            "Put the expression in a generated column of your own, and name that.",
-        )
 
 
-def _check_cascades(layout: MySQLLayout) -> None:
-    ranking = layout.ranking
-    for cascade in cascades_of(layout, "table"):
-        if cascade.updates and cascade.columns.keys() & _computed_from(layout):
+def _check_column(layout: MySQLLayout) -> None:
+    """The virtual column is computed in the application's own statement, in its own mode."""
+    table, read = layout.tables["table"], expressions.columns_of([layout.column_value])
+    unseen = (key.columns for key in cascades_of(layout, "table") if key.updates)
+    cascading = {name for columns in unseen for name in columns}
+    faults = {
+        "the text {} as a number, so writing any other text would fail": [
+            n for n in _as_numbers(layout.column_value) if table.column(n).category == "text"
+        ],
+        "the TIMESTAMP {}, whose value depends on each session's time zone": [
+            n for n in read if table.column(n).category == "instant"
+        ],
+        "{}, which a cascade changes and so can leave its index out of date": [
+            n for n in read if n.lower() in cascading
+        ],
+    }
+    for fault, names in faults.items():
+        for name in names:
             raise DatabaseError(
-                f"The foreign key {cascade.name} changes a column that the ranking computes with, "
-                "and a cascade can leave the index of a virtual column out of date.",
-                "Make it RESTRICT in place of SET NULL or ON UPDATE CASCADE, or show the column "
-                "with --columns and filter by it when you read the view.",
+                f"--column would read {fault.format(spell(name))}.",
+                "Leave --column out, and read the score from the view.",
             )
-    if layout.has_tally:
-        tally = layout.tally
-        read: dict[Role, list[str]] = {"table": tally.item_columns, "votes": tally.vote_columns}
-        for role, columns in read.items():
-            for cascade in cascades_of(layout, role):
-                touches = cascade.columns.keys() & {c.lower() for c in columns}
-                unseen = (cascade.updates and touches) or (cascade.deletes and role == "votes")
-                if unseen and not (role == "votes" and follows_item(layout, cascade)):
-                    raise DatabaseError(
-                        f"The foreign key {cascade.name} changes rows of {ranking.tables[role]} by "
-                        f"cascade, for which {layout.dialect.title} fires no trigger, so the "
-                        "tally would drift.",
-                        "Make it ON DELETE RESTRICT ON UPDATE RESTRICT and let the application "
-                        "change those rows, or rank counters with --up and --down.",
-                    )
 
 
-def _beside_numbers(node: exp.Expr) -> Iterator[str]:
-    """The columns that are compared or combined with a number."""
+def _as_numbers(node: exp.Expr) -> Iterator[str]:
+    """The columns that are cast to a number, or compared or combined with one."""
     for column in node.find_all(exp.Column):
         parent = column.parent
-        if isinstance(parent, _NUMERIC) and any(x.is_number for x in parent.iter_expressions()):
+        while isinstance(parent, exp.Coalesce | exp.Paren):
+            parent = parent.parent
+        is_cast = isinstance(parent, exp.Cast) and parent.to.is_type(*exp.DataType.NUMERIC_TYPES)
+        if is_cast or (
+            isinstance(parent, _NUMERIC) and any(x.is_number for x in parent.iter_expressions())
+        ):
             yield column.name
-
-
-def _zoned(layout: MySQLLayout, *, known: bool) -> Iterator[tuple[Role, str, str]]:
-    """The columns that must not be TIMESTAMPs, each with its table and its option."""
-    ranking = layout.ranking
-    for role in ranking.tables:
-        for option, node in ranking.indexed(role):
-            if option == "--at":  # a trigger or a view may call UNIX_TIMESTAMP; a column may not
-                safe = known and not layout.indexes_counters and isinstance(node, exp.Column)
-            else:
-                safe = not layout.is_indexed or isinstance(node, exp.Column)
-            for column in () if safe else node.find_all(exp.Column):
-                if not isinstance(column.parent, exp.Is):
-                    yield role, option, column.name
 
 
 def _cursor(layout: MySQLLayout) -> Iterator[tuple[str, str]]:
@@ -143,37 +116,16 @@ def _cursor(layout: MySQLLayout) -> Iterator[tuple[str, str]]:
             yield option, node.name
 
 
-def _computed_tiebreak(layout: MySQLLayout) -> exp.Expr | None:
-    """A tiebreak that needs a virtual column, and so a type."""
-    node = layout.ranking.clauses.get("--tiebreak")
-    return node if layout.indexes_counters and not isinstance(node, exp.Column) else None
-
-
-def _computed_from(layout: MySQLLayout) -> set[str]:
-    """The columns that the virtual ones read."""
-    if not layout.indexes_counters:
-        return set()
-    bare = ("--key", "--within", "--reply-to", "--tiebreak")
-    nodes = (
-        node
-        for option, node in layout.ranking.indexed()
-        if not (option in bare and isinstance(node, exp.Column))
-    )
-    return {name.lower() for name in expressions.columns_of(nodes)}
-
-
 def check_in_script(layout: MySQLLayout, *, replace: bool) -> Step:
     """If the script is written from a database, `check` has seen its tables."""
     ranking = layout.ranking
-    if not layout.tables and _computed_tiebreak(layout) is not None:
-        raise refusals.needs_database("the type of the --tiebreak is")
     statements = SQL.statements(
         "check",
         **name_check(ranking.view_name, None if replace else layout),
         ranking=ranking,
         indexed=layout.is_indexed,
         tables=[] if layout.tables else [_demands(layout, role) for role in ranking.tables],
-        computed_from=sorted(_computed_from(layout)),
+        key={} if layout.tables else key_check(layout),
         numbers=NUMBERS,
         unpageable=_UNPAGEABLE,
     )
@@ -181,7 +133,7 @@ def check_in_script(layout: MySQLLayout, *, replace: bool) -> Step:
 
 
 def check_name_in_script(view: Name) -> Step:
-    statements = SQL.statements("check", **name_check(view, None), ranking=None, tables=[])
+    statements = SQL.statements("check", **name_check(view, None), ranking=None, tables=[], key={})
     return Step("Stop if something else has the name", statements, False, quiet=True)
 
 
@@ -191,11 +143,14 @@ def _demands(layout: MySQLLayout, role: Role) -> dict[str, Any]:
     bare = (
         (option, n.name) for option, n in ranking.expressions(role) if isinstance(n, exp.Column)
     )
-    zoned = (name for its, _, name in _zoned(layout, known=False) if its == role)
+    zoned = [n for its, _, n in obstacles.zoned(ranking) if its == role and layout.is_indexed]
+    zoned += expressions.columns_of(n for option, n in ranking.indexed(role) if option == "--at")
     return {
         "name": ranking.tables[role],
         "read": [*map(layout.quote, ranking.columns_read(role))],
         "numbers": {name: option for option, name in bare if options.of(option).is_number},
         "cursor": [name for _, name in _cursor(layout) if role == "table"],
+        "is_votes": role == "votes",
+        "copied": layout.tally.item_columns if layout.is_indexed else [],
         "unzoned": [*dict.fromkeys(zoned)],
     }

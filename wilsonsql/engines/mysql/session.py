@@ -50,6 +50,8 @@ class MySQLSession(DbApiSession):
     oldest: ClassVar[tuple[int, ...]] = (8, 0, 29)
     #: Explains a query, and leaves its normal form in a warning.
     explain = "EXPLAIN FORMAT=TRADITIONAL"
+    #: False if its steps are only planned, for any account to run on any server.
+    writing = False
 
     def __init__(self, connection: Any, stop: Callable[[], None] | None, dialect: Dialect) -> None:
         super().__init__(connection, stop)
@@ -70,7 +72,9 @@ class MySQLSession(DbApiSession):
         try:
             opened = closing(open_url(db, sql_mode=SQL_MODE)) if own else borrowed(db, writing)
             with opened as connection:
-                yield cls(connection, partial(cancel, db, connection) if own else None, dialect)
+                session = cls(connection, partial(cancel, db, connection) if own else None, dialect)
+                session.writing = writing
+                yield session
         except (pymysql.Error, Outage) as error:
             raise explained(error, dialect.title) from None
 
@@ -164,6 +168,15 @@ class MySQLSession(DbApiSession):
                 f"tally by name needs: GRANT SELECT ON {step.table} TO READER"
             )
 
+    def lasting_definer(self) -> str | None:
+        """An account that a trigger can count on, as SQL. Empty for this one, and None if none."""
+        if self.query("is_root") == [(1,)]:
+            return ""
+        with suppress(*self.errors):
+            for (host,) in self.query("root_to_name"):
+                return f"'root'@{SQL.text(host)}"
+        return None
+
     def table_names(self, schema: str | None) -> list[Name]:
         if not schema and self.rows("SELECT DATABASE()") == [(None,)]:
             raise UsageError("No database is selected.", "Name the database in the URL.")
@@ -218,6 +231,8 @@ class MySQLSession(DbApiSession):
 
     def _normal(self, query: str) -> object:
         """The server's own way of writing a query, if it can be run."""
+        query = query.replace("'' <> ''", "TRUE")  # an empty stamp would hide the other conditions
+        query = re.sub(r" FORCE INDEX \([^)]*\)", "", query)  # which the server reorders
         try:
             self.rows(f"{self.explain} {query}")
         except self.errors:

@@ -1,6 +1,5 @@
 """The steps that build a ranking's objects on MySQL and MariaDB. Each can be run again."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
@@ -53,35 +52,38 @@ def create(
 
 
 def _create(layout: MySQLLayout, objects: Sequence[SchemaObject]) -> list[Step]:
-    """One statement adds a run of columns."""
     steps = []
-    for _, run in itertools.groupby(objects, lambda each: each.kind == "column" or each):
-        first, *others = group = list(run)
-        if first.kind == "column":
-            statements = layout.statements("add_columns", table=first.table, columns=group)
-        elif first.kind == "index":
-            replies = [layout.ranking.reply_column] * (first.job == "by_reply")
-            parents = [*layout.ranking.within_columns, *replies]
-            parent = first.is_on_users_table and next(iter(parents), None)
-            statements = layout.statements("add_index", index=first, parent=parent)
+    for each in objects:
+        if each.kind == "column":
+            statements = layout.statements("add_column", column=each)
+        elif each.kind == "index":
+            parent = each.is_on_users_table and next(iter(layout.ranking.within_columns), None)
+            statements = layout.statements("add_index", index=each, parent=parent)
         else:
-            statements = SQL.split(first.sql)
-        what = f"{len(group)} virtual columns of {first.table}" if others else first
-        [undo] = removal.by_name(cast(list[MySQLObject], group))
-        steps.append(Step(f"Create {what}", statements, False, undo))
+            statements = SQL.split(_defined(layout, each))
+        [undo] = removal.by_name([cast(MySQLObject, each)])
+        steps.append(Step(f"Create {each}", statements, False, undo))
     return steps
 
 
 def replace_trigger(layout: MySQLLayout, trigger: SchemaObject) -> Step:
     """No write comes between the old one and the new."""
-    title = f"Replace {trigger}"
+    title, sql = f"Replace {trigger}", _defined(layout, trigger)
     if layout.has_conditional_ddl:
-        return Step(title, (trigger.sql,), False)
+        return Step(title, (sql,), False)
     event = trigger.job.rpartition("_")[2].upper()
-    return UnderLock(title, layout.statements("swap_trigger", trigger=trigger, event=event), False)
+    statements = layout.statements("swap_trigger", trigger=trigger, event=event, sql=sql)
+    return UnderLock(title, statements, False)
 
 
-def recount(layout: MySQLLayout, *, printed: bool) -> list[Step]:
+def _defined(layout: MySQLLayout, made: SchemaObject) -> str:
+    """A trigger's definer is no part of its fingerprint, so any account finds it sound."""
+    if made.kind == "trigger" and (definer := layout.settings.get("definer")):
+        return made.sql.replace("TRIGGER", f"DEFINER = {definer} TRIGGER", 1)
+    return made.sql
+
+
+def recount(layout: MySQLLayout, *, printed: bool, sweeps: bool = False) -> list[Step]:
     tally, drift = layout.tally, layout.relation(Name(_DRIFT, layout.ranking.view_name.schema))
     rows = cast(MySQLTable, layout.tables["table"]).rows if layout.tables else 0
     size = max(_BATCH, rows // (_MOST_PRINTED_BATCHES if printed else _MOST_BATCHES))
@@ -89,9 +91,11 @@ def recount(layout: MySQLLayout, *, printed: bool) -> list[Step]:
     values["batches"] = max(rows - 1, 0) // size
     discard = f"DROP TEMPORARY TABLE IF EXISTS {drift}"
     undo = Step("Drop the working table", (discard,), False, quiet=True)
+    jobs = {"Count the votes": "count_votes"} if tally.has_votes else {}
+    jobs["List the items"] = "copy_items"
+    jobs |= {"Unlist the items that are gone": "unlist_items"} if sweeps else {}
     return [
-        Step("Count the votes", layout.statements("count_votes", **values), False, undo),
-        Step("List the items", layout.statements("copy_items", **values), False, undo),
+        *(Step(t, layout.statements(name, **values), False, undo) for t, name in jobs.items()),
         Step("Gather statistics", (f"ANALYZE TABLE {tally.table}",), False, quiet=True),
     ]
 

@@ -18,16 +18,17 @@ from wilsonsql.syntax.names import Name, spell
 def outgrown(session: DbApiSession, layout: MySQLLayout) -> Iterator[str]:
     """The columns whose values a trigger would cut short or recode, to fit them in the tally."""
     ranking = layout.ranking
-    if not ranking.vote_rows:
+    if not layout.is_indexed:
         return
 
     def capacity(table: Name, column: str) -> list[Any]:
         return session.query("capacity", schema=table.schema, table=table.name, column=column)
 
     sources = {name: [(layout.table_name(), name)] for name in ranking.identity_columns}
-    for key, item in zip(ranking.key_columns, ranking.vote_rows.item, strict=True):
+    items = ranking.vote_rows.item if ranking.vote_rows else ()
+    for key, item in zip(ranking.key_columns, items, strict=False):
         sources[key].append((layout.table_name("votes"), item))
-    for symbol, node in (layout.own_order | layout.arguments).items():
+    for symbol, node in layout.tally.values.items():
         if isinstance(node, exp.Column):
             sources[layout.tally.own(symbol)] = [(layout.table_name(), node.name)]
     for copy, columns in sources.items():

@@ -1,18 +1,20 @@
-"""SQLite: an expression index, or a tally kept by triggers, and a view that reads it.
+"""SQLite: a tally kept by triggers, and a view that reads it.
 
 One transaction swaps the objects, so the new ones have the names of the old.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, ClassVar
+
+from sqlglot import exp
 
 from wilsonsql.declaration.ranking import Ranking
 from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.engines.common import catalog, naming
 from wilsonsql.engines.common.catalog import SchemaObject, objects_of
 from wilsonsql.engines.common.engine import PortableEngine, require_unused
-from wilsonsql.engines.common.scripts import UNINDEXED, name_check
+from wilsonsql.engines.common.scripts import UNINDEXED, key_check, name_check
 from wilsonsql.engines.sqlite.layout import SQL, TABLES, TRIGGERS, SQLiteLayout
 from wilsonsql.engines.sqlite.pages import SQLitePages
 from wilsonsql.errors import DatabaseError, UsageError
@@ -34,7 +36,7 @@ _REMOVAL = ("trigger", "index", "column", "view", "table")
 
 class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
     can: ClassVar = UNINDEXED | {
-        Feature.SCRIPT: "expression index",
+        Feature.SCRIPT: "tally by triggers",
         Feature.CONNECT: "yes",
         Feature.MIGRATION: "yes",
         Feature.VOTES: "tally by triggers",
@@ -72,8 +74,10 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
         options: RunOptions,
     ) -> None:
         super().check(session, layout, installed, options)
-        session.require_math()
-        for unique in layout.tables["votes"].uniques if layout.has_tally else ():
+        if layout.ranking.column or not layout.is_indexed:
+            session.require_math()
+        has_votes = layout.is_indexed and layout.ranking.votes
+        for unique in layout.tables["votes"].uniques if has_votes else ():
             if not unique.columns:
                 raise DatabaseError(
                     f"The unique index {unique.name} has only expressions, so a trigger cannot "
@@ -81,19 +85,22 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
                     "Index a generated column in place of the expression.",
                 )
 
+    def notes(self, layout: SQLiteLayout) -> Iterator[str]:
+        yield from super().notes(layout)
+        if _needs_math(layout):
+            yield _needs_math(layout)[0]
+
     def summary(self, layout: SQLiteLayout) -> list[str]:
         ranking = layout.ranking
+        column = [f"It adds the virtual column {ranking.column} too."] * bool(ranking.column)
+        column += [f"Then {note}" for note in _needs_math(layout)]
         if not layout.is_indexed:
-            return [*super().summary(layout), "It is one transaction, and a brief one."]
-        if layout.has_tally:
-            made = f"a tally of {ranking.votes} that triggers on it and on {ranking.table} keep"
-        else:
-            column = f", with the virtual column {ranking.column}" * bool(ranking.column)
-            made = f"an index on {ranking.table} that serves {layout.orders}{column}"
+            brief = ", and a brief one" * (not column)
+            return [*super().summary(layout), *column, f"It is one transaction{brief}."]
         return [
-            f"Makes the view {ranking.view_name}, and {made}.",
+            f"Makes the view {ranking.view_name}, and {layout.tally.contents}.",
+            *column,
             "It is one transaction, so other writers wait until it is done.",
-            "From then on each client that writes computes scores, with SQLite's math functions.",
         ]
 
     def steps(
@@ -118,8 +125,8 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
     ) -> list[Step]:
         *objects, view = (each for each in layout.objects if each.identity not in kept)
         return [
-            *(Step(f"Create {o}", (o.sql,), quiet=o.kind == "trigger") for o in objects),
-            *(self.recount(layout, RunOptions()) if recount and layout.has_tally else []),
+            *(Step(f"Create {o}", _statements(o), quiet=o.kind == "trigger") for o in objects),
+            *(self.recount(layout, RunOptions()) if recount and layout.is_indexed else []),
             Step(f"Create {view}", layout.create_view()),
             Step(
                 "Try the view, as SQLite does not look at its query until it is read",
@@ -137,14 +144,15 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
     def create_offline(
         self, layout: SQLiteLayout, *, replace: bool, previous: Stamp | None
     ) -> list[Step]:
-        if layout.has_tally and not layout.tables:
+        if layout.is_indexed and layout.ranking.votes and not layout.tables:
             raise refusals.needs_database("the unique keys by which a REPLACE deletes votes are")
         view = layout.ranking.view_name
         drops = bool(replace or layout.ranking.column)
         check = _check(view, None if replace else layout, previous, drops=drops)
         old = _objects_of(view, previous) if replace else []
         old += [each for each in layout.objects if each.kind != "column"]
-        return [check, *_drop(f"Drop what there is of {view}", old), *self._create(layout)]
+        removing = _drop(f"Drop what there is of {view}", old)
+        return [check, *_check_key(layout), *removing, *self._create(layout)]
 
     def drop_offline(self, view: Name, previous: Stamp | None) -> list[Step]:
         check = _check(view, None, previous, drops=True)
@@ -168,10 +176,32 @@ def _check(
     return Step("Stop if something else has the name", SQL.statements("check", **values))
 
 
+def _statements(made: SchemaObject) -> tuple[str, ...]:
+    return SQL.split(made.sql) if made.kind == "table" else (made.sql,)
+
+
+def _check_key(layout: SQLiteLayout) -> list[Step]:
+    if layout.tables or not layout.is_indexed:
+        return []
+    statements = layout.statements("check_key", key=key_check(layout))
+    return [Step("Stop if the tally needs to know more of the table", statements, quiet=True)]
+
+
+def _needs_math(layout: SQLiteLayout) -> list[str]:
+    functions = exp.Sqrt, exp.Ln, exp.Pow, exp.Exp, exp.Floor, exp.Sign
+    if not (layout.ranking.column and layout.column_value.find(*functions)):
+        return []
+    return [
+        f"each client needs SQLite's own math functions for the column {layout.ranking.column}: "
+        "sql.js and libSQL cannot open the file. Without --column, any client can."
+    ]
+
+
 def _objects_of(view: Name, stamp: Stamp | None) -> list[DbObject]:
     """All that any release makes for such a ranking or, with no stamp, for any."""
     ranking = stamp.ranking if stamp else None
     jobs = dict.fromkeys(catalog.indexes(ranking) if ranking else ["order"], "index")
+    jobs |= dict.fromkeys(TRIGGERS[:3], "trigger") | {"key": "index", "tally": "table"}
     if not ranking or ranking.votes:
         jobs |= dict.fromkeys(TRIGGERS, "trigger") | dict.fromkeys(TABLES, "table")
         jobs |= {"rivals": "table"} if not stamp or stamp.format == 1 else {}

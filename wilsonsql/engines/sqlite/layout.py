@@ -1,16 +1,18 @@
 """A ranking's objects on SQLite."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
+from typing import ClassVar
 
 from sqlglot import exp
 
-from wilsonsql.engines.common import catalog, fingerprints
+from wilsonsql.engines.common import fingerprints
+from wilsonsql.engines.common.arithmetic import is_exact
 from wilsonsql.engines.common.catalog import SchemaObject
 from wilsonsql.engines.common.layout import PortableLayout
 from wilsonsql.engines.common.templates import Templates
 from wilsonsql.engines.sqlite.tally import SQLiteTally
-from wilsonsql.scores.recipe import Stage
 from wilsonsql.syntax import expressions
 from wilsonsql.syntax.names import Name
 
@@ -27,6 +29,9 @@ class SQLiteObject(SchemaObject):
     @cached_property
     def fingerprint(self) -> str:
         """A column's text is in its table's. Only its expression counts."""
+        if self.job == "tally" and "WITHOUT ROWID" not in self.sql:  # whose text SQLite writes
+            values = re.findall(r"(?s)REAL\s+AS\s+\(.*?\)\s+(?:STORED|VIRTUAL)", self.sql)
+            return fingerprints.of(fingerprints.tokens(" ".join(values)))
         expression = self.sql.partition("*/")[2].partition(") VIRTUAL")[0]
         return fingerprints.of(
             fingerprints.tokens(expression if self.kind == "column" else self.sql)
@@ -37,6 +42,12 @@ class SQLiteLayout(PortableLayout):
     templates = SQL
     object_class = SQLiteObject
     has_indexes = True
+    key_casts: ClassVar = {
+        "integer": "CAST({0} AS INTEGER)",
+        "uuid": "{0}",
+        "text": "CAST({0} AS TEXT)",
+    }
+    is_written = "CAST({0} AS TEXT) = {1} COLLATE BINARY"
 
     def sort_key(self, tiebreak: exp.Expr) -> exp.Expr:
         """Every value sorts above this one, so a page's comparisons skip no NULL."""
@@ -49,61 +60,54 @@ class SQLiteLayout(PortableLayout):
     def tally(self) -> SQLiteTally:
         return SQLiteTally(self)
 
-    @cached_property
-    def values(self) -> Stage:
-        """For counters: the view's own columns, over the table's row."""
-        recipe = self.recipe
-        scored = recipe.shown() | {s: each.expression() for s, each in self.recipes.items()}
-        row = recipe.inputs | self.arguments
-        return {s: expressions.substitute(node, row) for s, node in scored.items()} | self.own_order
-
-    def sort_keys(self, values: Stage, order: Sequence[str]) -> list[str]:
-        return [self.sql(values[name]) if name in values else self.quote(name) for name in order]
-
     def query(self) -> str:
-        if not self.is_indexed:
-            return super().query()
-        if self.has_tally:
-            return self.tally.query()
-        return self.select(self.values, self.table(), self.filter)
+        return self.tally.query() if self.is_indexed else super().query()
 
     def _index(self, job: str, table: Name, keys: Sequence[str], where: str | None) -> SchemaObject:
         name, stamp = self.name(job), self.declaration if job == "order" else None
-        sql = self.render("index", name=name, table=table, stamp=stamp, keys=keys, condition=where)
+        values = {"stamp": stamp, "keys": keys, "condition": where, "unique": job == "key"}
+        sql = self.render("index", name=name, table=table, **values)
         return SQLiteObject("index", name, sql, table)
 
     def _of_tally(self, kind: str, jobs: Sequence[str]) -> list[SchemaObject]:
-        made = zip(jobs, self.statements(f"{kind}s", tally=self.tally), strict=True)
+        """Counters need only the first few."""
+        made = zip(jobs, self.statements(f"{kind}s", tally=self.tally), strict=False)
         return [SQLiteObject(kind, self.name(job), sql) for job, sql in made]
 
     @cached_property
     def storage(self) -> list[SchemaObject]:
-        if self.has_tally:
-            on, indexes = self.name("tally"), self.tally.indexes.items()
-            made = [self._index(job, on, keys, None) for job, keys in indexes]
-            return [*self._of_tally("table", TABLES), *made]
         if not self.is_indexed:
+            return self._column()
+        on, indexes = self.name("tally"), self.tally.indexes.items()
+        made = [self._index(job, on, keys, None) for job, keys in indexes]
+        if self.ranking.votes:
+            return [*self._of_tally("table", TABLES), *made]
+        table = SQLiteObject("table", on, self.render("counters", tally=self.tally))
+        return [table, self._index("key", on, self.tally.key, None), *made, *self._column()]
+
+    def _column(self) -> list[SchemaObject]:
+        """The one that --column names, and its index."""
+        if not (name := self.ranking.score_column):
             return []
-        table, orders = self.table_name(), catalog.indexes(self.ranking)
-        objects = [
-            self._index(job, table, self.sort_keys(self.values, order), self.filter)
-            for job, order in orders.items()
+        table, recipe = self.table_name(), self.recipe
+        made: list[SchemaObject] = [
+            SQLiteObject("column", Name(name), self.render("column"), table)
         ]
-        if name := self.ranking.score_column:
-            keys = self.sort_keys(
-                self.values | {"score": expressions.column(name)}, orders["order"]
-            )
-            objects.append(SQLiteObject("column", Name(name), self.render("column"), table))
-            objects.append(self._index("column", table, keys, self.filter))
-        return objects
+        values = {"tiebreak": expressions.substitute(recipe.shown()["tiebreak"], recipe.inputs)}
+        values |= self.own_order | {"score": expressions.column(name)}
+        order = [*self.ranking.within_columns, *self.ranking.order]
+        keys = [values.get(each) or expressions.column(each) for each in order]
+        if is_exact(self.column_value, *keys):
+            made.append(self._index("column", table, [*map(self.sql, keys)], self.filter))
+        return made
 
     @cached_property
     def triggers(self) -> list[SchemaObject]:
-        return self._of_tally("trigger", TRIGGERS) if self.has_tally else []
+        return self._of_tally("trigger", TRIGGERS) if self.is_indexed else []
 
     @property
     def keys(self) -> str:
-        if not self.has_tally:
+        if not (self.is_indexed and self.ranking.votes):
             return ""
         uniques = self.tables["votes"].uniques
         return fingerprints.of([(unique.columns, unique.plain, unique.where) for unique in uniques])

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from wilsonsql.engines.common.pages import PortablePages
 from wilsonsql.engines.sqlite.layout import SQLiteLayout
 from wilsonsql.lifecycle.pages import Cursor
-from wilsonsql.syntax import formatting
 
 
 class SQLitePages(PortablePages):
@@ -51,11 +50,3 @@ class SQLitePages(PortablePages):
             rows = f"SELECT * FROM {self.layout.view} WHERE {tests}"
             seeks.append(f"SELECT * FROM ({rows}\n  ORDER BY {', '.join(order[n:])} LIMIT 20)")
         return "\nUNION ALL ".join(reversed(seeks)) + f"\nORDER BY {', '.join(order)} LIMIT 20"
-
-    def raw(self) -> str | None:
-        layout = self.layout
-        if not layout.indexes_counters:
-            return None
-        tests = [*self.equalities(self.parents), *[f"({layout.filter})"] * bool(layout.filter)]
-        order = layout.sort_keys(layout.values, layout.ranking.order)
-        return formatting.wrap(self.select(layout.table(), tests, order))

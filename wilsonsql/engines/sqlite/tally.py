@@ -10,6 +10,7 @@ from wilsonsql.declaration.tables import Unique
 from wilsonsql.engines.common import queries
 from wilsonsql.engines.common.naming import Namespace
 from wilsonsql.engines.common.tally import Tally
+from wilsonsql.engines.sqlite.arithmetic import Columns, plainly
 from wilsonsql.engines.sqlite.tables import SQLiteTable, affinity
 from wilsonsql.syntax.expressions import column
 
@@ -18,6 +19,24 @@ _NUMERAL = re.compile(r"-?\d+(\.\d+)?\Z")
 
 class SQLiteTally(Tally):
     join = "CROSS JOIN"
+
+    def rows(self, on: str, is_ranked: str) -> list[str]:
+        # Without the hint, the planner expects ten rows, and scans the view for each row of a join.
+        is_ranked = f"LIKELY({is_ranked})"
+        if self.layout.ranking.extra_columns:
+            return super().rows(on, is_ranked)
+        # A LEFT JOIN reads the whole of a view that has a join.
+        return [
+            f"{self.table} AS t",
+            is_ranked,
+            f"EXISTS (SELECT 1 FROM {self.items} AS i WHERE {on})",
+        ]
+
+    @cached_property
+    def generated(self) -> Columns:
+        columns = Columns(self.layout, self.own)
+        columns.add(self.formulas)
+        return columns
 
     @property
     def _votes(self) -> SQLiteTable:
@@ -41,11 +60,11 @@ class SQLiteTally(Tally):
     @property
     def types(self) -> dict[str, str]:
         """For the key and the copies: what makes each compare as the item's own column does."""
-        layout, items = self.layout, self.layout.tables["table"]
+        layout, items = self.layout, self.layout.tables.get("table")
         key = {layout.quote(name): column(name) for name in layout.ranking.key_columns}
         types = dict.fromkeys(key | self.copied, "")
         for name, node in (key | self.copied).items():
-            if isinstance(node, exp.Column):
+            if items and isinstance(node, exp.Column):
                 source = items.column(node.name)
                 # A key's constraint may have a collation of its own.
                 keys = (
@@ -54,6 +73,17 @@ class SQLiteTally(Tally):
                 collation = next(keys, {}).get(source.name, source.collation)
                 types[name] = affinity(source.type) + self._collate(collation, unless="BINARY")
         return types
+
+    @property
+    def collated(self) -> dict[str, str]:
+        """Those of the `types` that a table made from a query would not have."""
+        return {name: type_ for name, type_ in self.types.items() if "COLLATE" in type_}
+
+    @property
+    def uncollated(self) -> list[str]:
+        """The other columns, as the outputs of such a query."""
+        values = {name: name for name in self.key} | self.copies()
+        return queries.aliased({n: sql for n, sql in values.items() if n not in self.collated})
 
     def _collate(self, collation: str, unless: str = "") -> str:
         name = (
@@ -92,6 +122,7 @@ class SQLiteTally(Tally):
 
     def of_vote(self, row: str | None, node: exp.Expr) -> str:
         """OLD and NEW lack the affinity that makes 1 equal '1' in a table."""
+        node = plainly(node)
         if row is None:
             return self.layout.sql(node)
         votes, node = self._votes, node.copy()
