@@ -30,6 +30,11 @@ BEGIN
     ^@ {{ literal(stamp) }}
   THEN
     RETURN;  -- The ranking has been built already.
+{% if most_rows and not replaces %}
+  ELSIF obj_description(to_regclass({{ lookup(view) }}), 'pg_class') ^@ 'wilsonsql {' THEN
+    RAISE USING MESSAGE = 'The ranking exists with other options. If a later migration has those, '
+      'apply this one by itself, after: ' || command || ' --replace';
+{% endif %}
   END IF;
 {% endif %}
 {% if counts %}
@@ -53,6 +58,11 @@ BEGIN
     IF most_rows < 0 OR most_bytes < 0 THEN
       RAISE USING MESSAGE = source || ' is too large to rank inside a transaction, where writes '
         'wait. Run this command, and then the migration again: ' || command,
+{% if rewrites %}
+        DETAIL = 'With --column that command rewrites the table too, and reads and writes wait.',
+{% elif replaces %}
+        DETAIL = 'First apply, by themselves, any earlier migrations of this ranking.',
+{% endif %}
         HINT = 'To let writes wait instead, write the migration with --allow-blocking.';
     END IF;
   END LOOP;

@@ -143,9 +143,10 @@ def _join(queryset: Any, page: Page[Any]) -> Any:
 
 def _value(field: Any, value: object) -> Any:
     if isinstance(value, models.Model):
-        if field.is_relation and not isinstance(value, field.related_model._meta.concrete_model):
+        model = field.related_model or (field.model if field.primary_key else None)
+        if model and not isinstance(value, model._meta.concrete_model):
             raise UsageError(
-                f"{field.column} refers to a {field.related_model.__name__}, not to {value!r}.",
+                f"{field.column} refers to a {model.__name__}, not to {value!r}.",
                 "Pass that object, or its key.",
             )
         value = getattr(value, field.target_field.attname) if field.is_relation else value.pk

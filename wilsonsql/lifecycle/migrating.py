@@ -115,7 +115,11 @@ def removal(
 
 def _making(engine: Engine[Any], layout: Layout, previous: Stamp | None) -> Script:
     steps = engine.create_offline(layout, replace=bool(previous), previous=previous)
-    return Script(steps, engine.summary(layout), layout)
+    made, *rest = engine.summary(layout)
+    if previous:
+        view = layout.ranking.view_name
+        made = f"Replaces the ranking {view}. It then has {made.removeprefix('Makes ')}"
+    return Script(steps, [made, *rest], layout)
 
 
 def _removing(engine: Engine[Any], view: Name, stamp: Stamp | None) -> Script:
@@ -164,7 +168,8 @@ def _earlier(
                 stamp = previous or stamp
                 names = {each.name.name for each in installed.objects}
                 is_live = installed.stamp and installed.stamp.generated == stamp.generated
-                if is_live and any(o.name.name not in names for o in engine.footprint(layout)):
-                    stamp = dataclasses.replace(stamp, generated="")  # it kept older objects
+                lacks = any(o.name.name not in names for o in engine.footprint(layout))
+                if installed.stamp and (lacks or not is_live):  # it has other objects
+                    stamp = dataclasses.replace(stamp, generated="")
                 return layout, stamp
     return None, previous

@@ -76,10 +76,10 @@ def write_migration(
             migration = migrating.migration(
                 engine, session, ranking, replace, previous, original, sending=sending
             )
-    record = history.Record(migration.stamp, 1)
+    record = history.Record(migration.stamp, 1, replaces=replace)
     if earlier:
         is_declared = bool(previous) and earlier.declared
-        record = history.Record(migration.stamp, earlier.number + 1, is_declared)
+        record = history.Record(migration.stamp, earlier.number + 1, is_declared, replaces=replace)
     stem, notes = files.slug(view.name), ""
     if native:
         words = f"{'drop' if drop else 'replace' if replace else 'create'} ranking {stem}"

@@ -9,10 +9,11 @@ from wilsonsql.errors import UsageError
 
 
 def alembic(folder: Path) -> str | None:
+    wrong = UsageError(
+        f"{folder} is not an Alembic versions folder.", "Give it as in --out alembic/versions."
+    )
     if not folder.is_dir() or (folder / "env.py").exists():
-        raise UsageError(
-            f"{folder} is not an Alembic versions folder.", "Give it as in --out alembic/versions."
-        )
+        raise wrong
     revisions: set[str] = set()
     parents: set[str] = set()
     for path in folder.glob("**/" * _is_recursive(folder) + "[!.]*.py"):
@@ -20,6 +21,9 @@ def alembic(folder: Path) -> str | None:
         if "revision" in values:
             revisions.update(_ids(values["revision"], path))
             parents.update(_ids(values.get("down_revision", ast.Constant(None)), path))
+    others = (p for p in folder.glob("[!._]*") if p.is_file() and p.stem.upper() != "README")
+    if not revisions and any(others):
+        raise wrong
     return _only(revisions - parents, folder, "Run `alembic merge heads` first.")
 
 

@@ -33,6 +33,8 @@ class Record:
     declared: bool = False
     #: The file that holds it, and its line there.
     place: tuple[Path, int] | None = None
+    #: Whether it takes the place of a ranking of the same name.
+    replaces: bool = False
 
     def lines(self) -> list[str]:
         """For people, then for wilsonsql. Neither holds a line break."""
@@ -40,6 +42,7 @@ class Record:
         command = (
             ranking.command() if ranking else shell.join("wilsonsql", "drop", self.stamp.label)
         )
+        command += " --replace" * (self.replaces and bool(ranking))
         return [f"Does the work of: {command}", dataclasses.replace(self.stamp, more=more).text()]
 
     def original_steps(self, suffix: str) -> list[Step]:

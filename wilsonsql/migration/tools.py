@@ -163,7 +163,7 @@ TOOLS = {
             migrations=("../../supabase/migrations/[0-9]*_*.sql", ""),
             command="npx supabase migration up",
             first_folder="supabase/migrations",
-            project="supabase/config.toml",
+            project="supabase/config.*",
             engines=("postgresql",),
         ),
     )

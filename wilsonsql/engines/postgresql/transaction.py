@@ -45,6 +45,7 @@ def wrap(script: Script, previous: Stamp | None, built: Collection[str], may_blo
         most_rows=most_rows,
         most_megabytes=most_megabytes,
         rewrites="column" in built,
+        replaces=bool(earlier),
         counts="tally" in built,
         had_tally=earlier and earlier.tallied,
         exclusive=exclusive,
@@ -60,6 +61,7 @@ def wrap(script: Script, previous: Stamp | None, built: Collection[str], may_blo
         limit = f"If there are more than {most_rows:,} rows or {most_megabytes} MB in {names}"
         summary.append(f"{limit}, it stops before it holds anyone up, and names what to run first.")
         caution = f"{limit}, the migration stops.\nOn such a database, first run: {command}"
+        caution += "\nWith --column, that too blocks reads and writes." * ("column" in built)
     elif built:
         summary.append("It was written with --allow-blocking, so it runs on tables of any size.")
     whole = Step("Do all of this, or none", (statement,), locking=locking * bool(locks))

@@ -1,0 +1,57 @@
+"""Projects as their tools leave them, and databases that differ from their migrations."""
+
+import shlex
+
+import psycopg
+import pytest
+from support import best, our_indexes, states
+
+import wilsonsql
+from wilsonsql import UsageError
+
+pytestmark = pytest.mark.usefixtures("comments")
+
+
+def write(folder, ranking, **options):
+    return wilsonsql.write_migration(ranking, "sql", folder, transaction=True, **options)[0]
+
+
+def test_prismas_url_is_read_and_another_parameter_is_named(db, url):
+    db.execute('CREATE SCHEMA "My app"; ALTER TABLE comments SET SCHEMA "My app"')
+    more = f"{url}{'&' if '?' in url else '?'}"
+    wilsonsql.create(f"{more}schema=My%20app&connection_limit=5&pgbouncer=true", best())
+    assert [each.name for each in wilsonsql.status(f"{more}schema=public").rankings] == [
+        '"My app".best'
+    ]
+    with pytest.raises(UsageError, match="parameter sslaccept"):
+        wilsonsql.status(f"{more}sslaccept=strict")
+
+
+def test_a_replacement_says_so_and_its_first_line_does_its_work(db, cli, tmp_path):
+    first = write(tmp_path, best(key="id")).read_text()
+    second = write(tmp_path, best(key="id", within="post_id"), replace=True).read_text()
+    assert "Replaces the ranking best. It then has the view" in second
+    db.execute(first)
+    command = second.partition("\n")[0].partition(": wilsonsql ")[2]
+    assert cli(*shlex.split(command)).status == 0
+    with pytest.raises(psycopg.Error, match="apply this one by itself, after: .* --replace"):
+        db.execute(first)
+    db.execute(second)
+    assert states(db) == ["sound"]
+
+
+def test_drop_finds_the_objects_of_a_ranking_that_was_changed_by_hand(db, tmp_path):
+    db.execute(write(tmp_path, best(key="id")).read_text())
+    wilsonsql.create(db, best(within="post_id"), replace=True)
+    db.execute(write(tmp_path, "best", drop=True, db=db).read_text())
+    assert (states(db), our_indexes(db)) == ([], [])
+
+
+def test_a_new_supabase_project_is_one_and_the_root_is_no_alembic_folder(tmp_path):
+    for name in ("supabase/config.jsonc", "alembic.ini"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    [path] = wilsonsql.write_migration(best(key="id"), "supabase", tmp_path / "supabase/migrations")
+    assert path.is_file()
+    with pytest.raises(UsageError, match="not an Alembic versions folder"):
+        wilsonsql.write_migration(best(key="id"), "alembic", tmp_path)
