@@ -96,6 +96,35 @@ def test_one_table_of_votes_for_posts_and_comments(sql, create):
     assert counts(sql) == [(1, 0), (0, 1), (0, 0)]
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        f"{SIGNS} --votes-where 'kind IS NOT NULL'",
+        "--up-when \"value > 0 AND kind = 'post'\" --down-when 'value < 0'",
+    ],
+)
+def test_a_mention_of_the_kind_is_not_enough(sql, create, given):
+    votes(sql, [(1, 1, "post"), (1, -1, "comment")], kind="text")
+    assert "would be mixed" in create(f"{VOTES} {given}").err
+
+
+def test_a_copy_of_the_items_own_type_is_no_kind(sql, create):
+    votes(sql, [(1, 1, "question"), (2, 1, "answer"), (9, 1, "answer")], post_type="text")
+    assert create(f"{VOTES} {SIGNS}").status == 0
+
+
+def test_a_thread_whose_top_level_is_0(sql, create):
+    sql.table("t", {"id": "int", "parent": "int"}, [(n, n // 3) for n in range(1, 9)])
+    options = "--table t --up id --down 0 --reply-to"
+    [generated] = re.findall(r"GENERATED .*\)", create(f"{options} parent").err)
+    if sql.name != "duckdb":  # which cannot add a generated column
+        sql.run(
+            f"ALTER TABLE t ADD answers int {generated}{' STORED' * (sql.name == 'postgresql')}"
+        )
+        assert create(f"{options} answers").status == 0
+        assert len(wilsonsql.thread(sql.url, "best")) == 8
+
+
 def test_many_votes_that_match_no_item_stop_it_unless_allowed(sql, create):
     votes(sql, [(n, 1) for n in range(1, 11)])
     outcome = create(f"{VOTES} {SIGNS}")
@@ -126,6 +155,13 @@ def test_no_direction_is_guessed_and_ratings_are_read_as_ratings(sql, create):
     assert advice(create(VOTES)) == ["--rating stars --scale 0:5"]
     assert create(f"{VOTES} --rating stars --scale 0:5 --score average").status == 0
     assert counts(sql, "score") == [pytest.approx((share,)) for share in (0.45, 0.6, 0)]
+
+
+def test_a_weight_that_is_0_for_every_down_vote(sql, create):
+    votes(sql, [(1, 1), (1, 0)])
+    given = f"{VOTES} --up-when 'value = 1' --down-when 'value = 0'"
+    assert "Leave out --weight" in create(f"{given} --weight value").err
+    assert (create(given).status, counts(sql)[0]) == (0, (1, 1))
 
 
 def test_a_weight_that_has_the_votes_sign(sql, create):

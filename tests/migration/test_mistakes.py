@@ -34,7 +34,7 @@ def test_a_replacement_says_so_and_its_first_line_does_its_work(db, cli, tmp_pat
     db.execute(first)
     command = second.partition("\n")[0].partition(": wilsonsql ")[2]
     assert cli(*shlex.split(command)).status == 0
-    with pytest.raises(psycopg.Error, match="apply this one by itself, after: .* --replace"):
+    with pytest.raises(psycopg.Error, match=r"apply this one by itself, after: .* --replace"):
         db.execute(first)
     db.execute(second)
     assert states(db) == ["sound"]
@@ -54,4 +54,4 @@ def test_a_new_supabase_project_is_one_and_the_root_is_no_alembic_folder(tmp_pat
     [path] = wilsonsql.write_migration(best(key="id"), "supabase", tmp_path / "supabase/migrations")
     assert path.is_file()
     with pytest.raises(UsageError, match="not an Alembic versions folder"):
-        wilsonsql.write_migration(best(key="id"), "alembic", tmp_path)
+        wilsonsql.write_migration(best("other", key="id"), "alembic", tmp_path)

@@ -197,3 +197,18 @@ def test_django_orders_by_the_index(db, url, comments):
     )
     assert "Index Scan using wilsonsql_" in plan
     assert "Sort" not in plan
+
+
+@pytest.mark.parametrize(("type_", "parents"), [("board", ["news", "tech"]), ("smallint", [1, 2])])
+def test_a_feed_takes_parents_of_any_type(db, url, type_, parents):
+    db.execute(f"""
+        CREATE TYPE board AS ENUM ('news', 'tech');
+        CREATE TABLE items (id int PRIMARY KEY, parent {type_}, up int);
+        INSERT INTO items VALUES (1, '{parents[0]}', 5), (2, '{parents[1]}', 9)""")
+    ranking = wilsonsql.Ranking("fed", table="items", up="up", down="0", within="parent", feed=True)
+    wilsonsql.create(db, ranking)
+    engine = sa.create_engine(url.replace("://", "+psycopg2://", 1), poolclass=sa.NullPool)
+    with engine.connect() as connection:
+        items = sa.Table("items", sa.MetaData(), autoload_with=connection)
+        page = wilsonsql.sqlalchemy.feed(ranking, items, 5, parents)
+        assert connection.scalars(page).all() == [2, 1]

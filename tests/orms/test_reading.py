@@ -220,6 +220,7 @@ def test_what_is_not_the_ranked_model_is_refused():
         (lambda: ranked(LIKED, [Post()]), "takes a queryset, not list"),
         (lambda: ranked(LIKED, Vote.objects.all()), "reads board_vote"),
         (lambda: ranked(LIKED, Post.objects, Vote(pk=1)), "topic_id refers to a Topic"),
+        (lambda: ranked(LIKED, Post.objects, 1, after=Vote(pk=1)), "id refers to a Post"),
         (lambda: wilsonsql.django.order_by(LIKED, Vote), "reads board_vote"),
         (lambda: wilsonsql.django.score(LIKED, Post.objects.all()), "QuerySet is not a model"),
         (lambda: wilsonsql.sqlalchemy.ranked(LIKED, MappedVote), "reads board_vote"),

@@ -76,8 +76,22 @@ def _survey(session: Session, layout: Layout) -> tuple[str, list[Fault]]:
         total, odd, more = counters.survey(session, layout, source, role)
         left_out += [f"what is out of range in {_some(odd, 'count')}"] * bool(odd)
         faults += more
+    if ranking.reply_column and rows >= counters.MANY:
+        faults += _rootless(session, layout, ranking.reply_column)
     line = f"Counted {_some(round(total), 'vote')} on {_some(items, 'item')}."
     return line + f" Left out {'; '.join(left_out)}." * bool(left_out), faults
+
+
+def _rootless(session: Session, layout: Layout, reply: str) -> Iterator[Fault]:
+    """Some applications store 0 for a row that replies to nothing."""
+    if not session.rows(
+        f"SELECT 1 FROM {layout.table()} WHERE {layout.quote(reply)} IS NULL LIMIT 1"
+    ):
+        yield (
+            f"--reply-to {reply} is NULL in no row, so every thread would be empty.",
+            "If 0 marks the top level, name a new column that is GENERATED ALWAYS AS "
+            f"(NULLIF({layout.quote(reply)}, 0)).",
+        )
 
 
 def _some(n: int, word: str) -> str:
@@ -164,22 +178,21 @@ class _VoteCensus:
         yield from self._of_references()
 
     def _of_kinds(self) -> Iterator[Fault]:
-        layout, kind = self.layout, self._sample.kind
-        where = self.votes.clauses.get("--votes-where")
-        if not kind or kind.name in expressions.columns_of(filter(None, [where])):
+        layout, kind, sides = self.layout, self._sample.kind, self.votes.conditions.values()
+        read = [expressions.columns_of([test]) for test in sides if test.find(exp.Column)]
+        if not kind or (read and all(kind.name in each for each in read)):
             return
-        kinds, fitting = self._sample.kinds()
-        item = ", ".join(map(layout.quote, self.votes.item))
-        shared = (
-            f"SELECT 1 FROM {layout.table('votes')}{layout.where(layout.counted)} GROUP BY {item}"
-            f" HAVING COUNT(DISTINCT {layout.quote(kind.name)}) > 1 LIMIT 1"
+        rows = layout.table("votes") + layout.where(
+            layout.counted, exp.or_(*sides) if sides else None
         )
-        read = expressions.columns_of(self.votes.conditions.values())
-        if (
-            kinds
-            and kind.name not in read
-            and (self.tally[_UNMATCHED] or self.session.rows(shared))
+        kinds = f"COUNT(DISTINCT {layout.quote(kind.name)})"
+        by_item = f"GROUP BY {', '.join(map(layout.quote, self.votes.item))}"
+        # A copy of the item's own type is the same in all its votes.
+        is_astray = self.tally[_UNMATCHED] >= max(counters.MANY, self.counted / 10)
+        if self.session.rows(
+            f"SELECT {kinds} FROM {rows} {by_item * (not is_astray)} HAVING {kinds} > 1 LIMIT 1"
         ):
+            kinds, fitting = self._sample.kinds()
             if fitting and (given := layout.ranking.votes_where):
                 fitting[1] += f" AND ({given})"
             cause = (
@@ -212,7 +225,12 @@ class _VoteCensus:
                 f"--weight is negative in {n:,} rows of {table}, which would count for nothing.",
                 f"To weigh them by size: {size}",
             )
-        sides = self.votes.conditions
+        sides, weight = self.votes.conditions, self.votes.clauses.get("--weight")
+        if is_signed and tally[_WEIGHTLESS] and weight is not None and self._is_direction(weight):
+            yield (
+                f"--weight is 0 in {tally[_WEIGHTLESS]:,} rows of {table}, so no down vote counts.",
+                "Leave out --weight.",
+            )
         unused = [s for s, test in sides.items() if test.find(exp.Column) and not tally[s]]
         if (n := tally[_BOTH]) > rows / 2:
             cause = f"{n:,} rows of {table} meet both --up-when and --down-when."
@@ -228,6 +246,11 @@ class _VoteCensus:
         read = map(self.layout.tables["votes"].column, expressions.columns_of(sides.values()))
         yield cause, "\n".join(self._sample.directions(list(read))) or "Check the conditions."
 
+    def _is_direction(self, node: exp.Expr) -> bool:
+        """Whether it reads only what tells a down vote."""
+        read = set(expressions.columns_of([node]))
+        return bool(read) and read <= set(expressions.columns_of([self.votes.conditions["down"]]))
+
     def _off_scale(self, n: int) -> Fault:
         layout, ranking, (low, high) = self.layout, self.layout.ranking, self.votes.rating_range
         rating = layout.as_double(layout.sql(self.votes.clauses["--rating"]))
@@ -236,12 +259,14 @@ class _VoteCensus:
         values = self.session.rows(
             f"SELECT r, COUNT(*) {odd} GROUP BY r ORDER BY 2 DESC, 1 LIMIT 5"
         )
-        [(least, most)] = self.session.rows(f"SELECT MIN(r), MAX(r) {odd} AND ABS(r) < 1e9")
+        [(least, most)] = self.session.rows(
+            f"SELECT MIN(r), MAX(r) FROM ({rows}) AS v WHERE ABS(r) < 1e9"
+        )
         inside = f"{ranking.rating} BETWEEN {low:g} AND {high:g}"
         inside += f" AND ({ranking.votes_where})" if ranking.votes_where else ""
         fixes = [f"To leave them out: {shell.join('--votes-where', inside)}"]
         if least is not None:
-            scale = scale_for(min(least, low), max(most, high))
+            scale = scale_for(least, most)
             old = "--levels" if ranking.levels else "that scale"
             fixes.insert(0, f"To count them, in place of {old}: --scale {scale}")
         shown = ", ".join(f"{value:g} ({count:,})" for value, count in values)

@@ -154,7 +154,7 @@ class Pages:
             raise refusals.lacks_option(ranking.view_name, "threads", "--reply-to C")
         if len(page.within) != len(parents := self.actual(ranking.within_columns)):
             raise UsageError(
-                f"A thread of {ranking.view_name} has {' and '.join(parents) or 'no parent'}.",
+                f"Each thread is within {' and '.join(parents) or 'nothing'}.",
                 "Give --within once for each." if parents else "Leave out --within.",
             )
         found = self.fetch_thread(session, page)

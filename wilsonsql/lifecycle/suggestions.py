@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sqlglot import exp
@@ -26,7 +27,10 @@ _SCALES = [(1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (0, 100)]
 
 def scale_for(low: float, high: float, *, of_means: bool = False) -> str:
     """The narrowest usual scale that has these ratings."""
-    usual = [*[(0, 1)] * of_means, *(s for s in _SCALES if not (of_means and s[0] == 0.5))]
+    usual = [
+        *[(0, 1)] * (of_means or 0 < high < 1),
+        *(s for s in _SCALES if not (of_means and s[0] == 0.5)),
+    ]
     ends = next((s for s in usual if s[0] <= low and high <= s[1]), (low, high))
     return "{:g}:{:g}".format(*ends)
 
@@ -57,12 +61,20 @@ class VoteSample:
                 return dict(found)
         return {}
 
-    @property
+    @cached_property
     def kind(self) -> Column | None:
         """The column that says which table a vote's item is in, if votes are for several."""
         stem = re.sub("_?(id|pk)$", "", self.item[0].lower())
         pattern = f"{re.escape(stem)}_?(type|kind|class)(_?id)?|content_?type(_?id)?"
-        return next((c for c in self.votes.columns if re.fullmatch(pattern, c.name.lower())), None)
+        table = _letters(self.target.name)
+        for column in self.votes.columns:
+            name = column.name.lower()
+            if re.fullmatch(pattern, name):
+                return column
+            values = self.values(column) if re.search("(type|kind|class)$", name) else {}
+            if any(_names(str(value), table) for value in values):
+                return column
+        return None
 
     def kinds(self) -> tuple[str, list[str]]:
         """A line that lists the kinds of item, and options that keep the one that is ranked."""
@@ -128,7 +140,7 @@ def _options(column: Column, values: Sequence[Any]) -> Iterator[list[str]]:
             yield ["--up-when", f"{name} > 0", "--down-when", f"{name} < 0"]
         elif set(values) <= {0, 1} and high:
             yield ["--up-when", f"{name} = 1", "--down-when", "false" if low else f"{name} = 0"]
-        elif len(values) > 2 and high >= 4:
+        elif len(values) > 2 and high >= 4 and not re.search("id$|type|kind", name.lower()):
             scale = scale_for(low, high)
             yield ["--rating", name, *(["--levels", "5"] if scale == "1:5" else ["--scale", scale])]
     else:

@@ -137,7 +137,12 @@ class Feed(Source):
         return f"(\n{_queries(layout).feed_query(str(self.n), self.parents, cap, self.after)}\n)"
 
     def on_postgresql(self, layout: Layout) -> str:
-        parents = f"ARRAY[{', '.join(self.parents)}]" if self.parents else "'{}'"
+        # A driver may send an enum as text, or a smallint as an integer. This converts to any type.
+        [name] = self.ranking.within_columns
+        row = f"CAST(NULL AS {layout.view}), json_build_object({layout.literal(name)}, parent)"
+        typed = f"(json_populate_record({row})).{layout.quote(name)}"
+        given = f"unnest(ARRAY[{', '.join(self.parents)}]) AS given (parent)"
+        parents = f"ARRAY(SELECT {typed} FROM {given})" if self.parents else "'{}'"
         return self.call(layout, "feed", self.n, parents, self.per_parent, *self.after)
 
 

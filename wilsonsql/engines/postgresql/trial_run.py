@@ -79,5 +79,5 @@ def _compare(session: "PostgresSession", options: list[str], statement: str) -> 
         said = str(error.diag.message_primary).removeprefix("UNION ")
         raise DatabaseError(
             f"{' or '.join(options)} is not of its key's type: {said}.",
-            "Name the column that refers to the other table's key.",
+            "Name the column that holds that key.",
         ) from error
