@@ -19,8 +19,8 @@ class Key(NamedTuple):
 
 class Footprint(NamedTuple):
     tables: list[str]
-    #: Those on the ranked table, each with whether it holds a truth value.
-    columns: dict[str, bool]
+    #: Those on the ranked table. Each holds a score.
+    columns: list[str]
     indexes: dict[str, list[Key]]
 
 
@@ -30,7 +30,7 @@ def of(engine: Engine[Any], layout: Layout) -> Footprint:
     added = [each for each in objects if each.table and each.table.name not in tables]
     return Footprint(
         tables,
-        {o.name.name: " BOOLEAN AS (" in o.sql for o in added if o.kind == "column"},
+        [o.name.name for o in added if o.kind == "column"],
         {o.name.name: list(_keys(o.sql, layout)) for o in added if o.kind == "index"},
     )
 
