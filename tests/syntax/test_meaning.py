@@ -193,7 +193,7 @@ def test_a_column_of_several_rows_is_refused(db, t):
 def test_what_the_first_release_stored_is_read_upgraded_and_dropped(db, t, psql):
     db.execute("UPDATE t SET meta = '{\"up\": 3}', s = '12'")
     psql(library.migrations()[0])
-    psql((FROZEN / "format_1_expressions.postgresql.sql").read_text(encoding="utf-8"))
+    psql((FROZEN / "expressions_1/postgresql.sql").read_text(encoding="utf-8"))
     index = "SELECT relfilenode FROM pg_class WHERE relname ~ '^wilsonsql_same_'"
     before = column(db, index)
     assert states(db) == ["out of date"] * 3
@@ -237,7 +237,7 @@ def test_a_refused_construct_works_as_a_column_of_the_users_own(sql):
 @pytest.mark.on("sqlite")
 def test_a_stored_ranking_with_a_refused_construct_is_still_upgraded_and_dropped(sql):
     sql.table("t", {"id": "int", "a": "int"}, [(1, 1), (2, 4)])
-    sql.script((FROZEN / "format_1_expressions.sqlite.sql").read_text(encoding="utf-8"))
+    sql.script((FROZEN / "expressions_1/sqlite.sql").read_text(encoding="utf-8"))
     [stored] = wilsonsql.status(sql.url).rankings
     with pytest.raises(UsageError, match="because of a << 1"):
         sql.create(stored.ranking.updated({"name": "other"}))
