@@ -1460,22 +1460,12 @@ END;
 -- Up votes minus down votes.
 CREATE OR REPLACE FUNCTION wilsonsql.difference(up integer, down integer)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE
-  WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-    THEN (up + 0 - down)::float8
-  ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-    - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-END;
+RETURN (GREATEST(up, 0) - GREATEST(down, 0))::float8;
 
 -- Up votes minus down votes.
 CREATE OR REPLACE FUNCTION wilsonsql.difference(up bigint, down bigint)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE
-  WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-    THEN (up + 0 - down)::float8
-  ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-    - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-END;
+RETURN (GREATEST(up, 0) - GREATEST(down, 0))::float8;
 
 -- Up votes minus down votes.
 CREATE OR REPLACE FUNCTION wilsonsql.difference(up float8, down float8)
@@ -1953,20 +1943,8 @@ END;
 CREATE OR REPLACE FUNCTION wilsonsql.hot(up integer, down integer,
   created_at timestamp with time zone)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN SIGN(CASE
-  WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-    THEN (up + 0 - down)::float8
-  ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-    - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-END)
-  * LN(GREATEST(ABS(CASE
-    WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-      THEN (up + 0 - down)::float8
-    ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-      - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-  END),
-    1))
-  / LN(10)
+RETURN SIGN((GREATEST(up, 0) - GREATEST(down, 0))::float8)
+  * LN(GREATEST(ABS((GREATEST(up, 0) - GREATEST(down, 0))::float8), 1)) / LN(10)
   + (LEAST(GREATEST(COALESCE(DATE_PART('epoch', created_at AT TIME ZONE 'UTC'), -1e13), -1e13),
     1e13)
     - 1134028003)
@@ -1976,40 +1954,16 @@ END)
 CREATE OR REPLACE FUNCTION wilsonsql.hot(up integer, down integer,
   created_at timestamp without time zone)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN SIGN(CASE
-  WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-    THEN (up + 0 - down)::float8
-  ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-    - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-END)
-  * LN(GREATEST(ABS(CASE
-    WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-      THEN (up + 0 - down)::float8
-    ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-      - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-  END),
-    1))
-  / LN(10)
+RETURN SIGN((GREATEST(up, 0) - GREATEST(down, 0))::float8)
+  * LN(GREATEST(ABS((GREATEST(up, 0) - GREATEST(down, 0))::float8), 1)) / LN(10)
   + (LEAST(GREATEST(COALESCE(DATE_PART('epoch', created_at), -1e13), -1e13), 1e13) - 1134028003)
     / 45000;
 
 -- Net votes on a log scale plus age: ten times the votes is worth 12.5 hours.
 CREATE OR REPLACE FUNCTION wilsonsql.hot(up integer, down integer, created_at date)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN SIGN(CASE
-  WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-    THEN (up + 0 - down)::float8
-  ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-    - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-END)
-  * LN(GREATEST(ABS(CASE
-    WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-      THEN (up + 0 - down)::float8
-    ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-      - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-  END),
-    1))
-  / LN(10)
+RETURN SIGN((GREATEST(up, 0) - GREATEST(down, 0))::float8)
+  * LN(GREATEST(ABS((GREATEST(up, 0) - GREATEST(down, 0))::float8), 1)) / LN(10)
   + (LEAST(GREATEST(COALESCE(DATE_PART('epoch', created_at), -1e13), -1e13), 1e13) - 1134028003)
     / 45000;
 
@@ -2017,20 +1971,8 @@ END)
 CREATE OR REPLACE FUNCTION wilsonsql.hot(up bigint, down bigint,
   created_at timestamp with time zone)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN SIGN(CASE
-  WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-    THEN (up + 0 - down)::float8
-  ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-    - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-END)
-  * LN(GREATEST(ABS(CASE
-    WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-      THEN (up + 0 - down)::float8
-    ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-      - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-  END),
-    1))
-  / LN(10)
+RETURN SIGN((GREATEST(up, 0) - GREATEST(down, 0))::float8)
+  * LN(GREATEST(ABS((GREATEST(up, 0) - GREATEST(down, 0))::float8), 1)) / LN(10)
   + (LEAST(GREATEST(COALESCE(DATE_PART('epoch', created_at AT TIME ZONE 'UTC'), -1e13), -1e13),
     1e13)
     - 1134028003)
@@ -2040,40 +1982,16 @@ END)
 CREATE OR REPLACE FUNCTION wilsonsql.hot(up bigint, down bigint,
   created_at timestamp without time zone)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN SIGN(CASE
-  WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-    THEN (up + 0 - down)::float8
-  ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-    - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-END)
-  * LN(GREATEST(ABS(CASE
-    WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-      THEN (up + 0 - down)::float8
-    ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-      - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-  END),
-    1))
-  / LN(10)
+RETURN SIGN((GREATEST(up, 0) - GREATEST(down, 0))::float8)
+  * LN(GREATEST(ABS((GREATEST(up, 0) - GREATEST(down, 0))::float8), 1)) / LN(10)
   + (LEAST(GREATEST(COALESCE(DATE_PART('epoch', created_at), -1e13), -1e13), 1e13) - 1134028003)
     / 45000;
 
 -- Net votes on a log scale plus age: ten times the votes is worth 12.5 hours.
 CREATE OR REPLACE FUNCTION wilsonsql.hot(up bigint, down bigint, created_at date)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN SIGN(CASE
-  WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-    THEN (up + 0 - down)::float8
-  ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-    - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-END)
-  * LN(GREATEST(ABS(CASE
-    WHEN (up BETWEEN 1 AND 9223372036854775807) AND (down BETWEEN 1 AND 9223372036854775807)
-      THEN (up + 0 - down)::float8
-    ELSE CASE WHEN up > 0 THEN up::float8 ELSE 0 END
-      - CASE WHEN down > 0 THEN down::float8 ELSE 0 END
-  END),
-    1))
-  / LN(10)
+RETURN SIGN((GREATEST(up, 0) - GREATEST(down, 0))::float8)
+  * LN(GREATEST(ABS((GREATEST(up, 0) - GREATEST(down, 0))::float8), 1)) / LN(10)
   + (LEAST(GREATEST(COALESCE(DATE_PART('epoch', created_at), -1e13), -1e13), 1e13) - 1134028003)
     / 45000;
 

@@ -97,6 +97,11 @@ class Count:
 
 def net(up: Count, down: Count) -> exp.Expr:
     """Up less down. It subtracts before it converts, so 64-bit counts lose nothing."""
+    if up.kind is down.kind is Kind.INTEGER:
+        # Short, since PostgreSQL prepares an index's expression anew for each write.
+        return fill(
+            "CAST(GREATEST(u, 0) - GREATEST(d, 0) AS DOUBLE PRECISION)", u=up.raw, d=down.raw
+        )
     # Adding 0 widens a `real` to a double, and leaves exact types exact.
     return fill(
         "CASE WHEN u_fits AND d_fits THEN CAST(u + 0 - d AS DOUBLE PRECISION) ELSE up - down END",
