@@ -39,6 +39,13 @@ class FeedPage:
     per_parent: int | None = None
     after: object = None
 
+    @property
+    def key(self) -> list[object]:
+        """`after`, as a value for each column. Empty for the first page."""
+        if self.after is None:
+            return []
+        return [*self.after] if isinstance(self.after, (list, tuple)) else [self.after]
+
 
 @dataclass(frozen=True)
 class Pages:

@@ -260,9 +260,8 @@ class PortablePages(Pages):
         return rows
 
     def fetch_feed(self, session: Session, page: FeedPage) -> list[Any]:
-        ranking, after = self.layout.ranking, page.after
+        ranking, after, key = self.layout.ranking, page.after, page.key
         [parent] = ranking.within_columns
-        key = [] if after is None else [*after] if isinstance(after, (list, tuple)) else [after]
         if after is not None and len(key) != len(ranking.key_columns):
             raise UsageError(
                 f"after does not match the key {','.join(ranking.key)}.",

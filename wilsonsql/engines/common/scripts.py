@@ -17,6 +17,17 @@ UNINDEXED = dict.fromkeys(
     (Feature.DECAY, Feature.PRIOR_TABLE, Feature.GRAVITY, Feature.LINK, Feature.ROW_COUNTS),
     "plain view",
 )
+#: What an engine can do if it keeps a tally by row triggers.
+WITH_TALLY = UNINDEXED | {
+    Feature.SCRIPT: "tally by triggers",
+    Feature.CONNECT: "yes",
+    Feature.MIGRATION: "yes",
+    Feature.VOTES: "tally by triggers",
+    Feature.COLUMN: "virtual column",
+    Feature.ALSO: "an index for each",
+    Feature.THREAD: "query, by index",
+    Feature.FEED: "query, by index",
+}
 
 
 class ViewEngine(Engine[L]):

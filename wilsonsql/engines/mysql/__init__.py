@@ -13,7 +13,7 @@ from typing import ClassVar, cast
 from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.engines.common.catalog import SchemaObject, dependants, has_tally, objects_of
 from wilsonsql.engines.common.engine import PortableEngine, refuse_for, require_unused
-from wilsonsql.engines.common.scripts import UNINDEXED
+from wilsonsql.engines.common.scripts import WITH_TALLY
 from wilsonsql.engines.mysql import obstacles, removal, schema, steps, widths
 from wilsonsql.engines.mysql.connection import flavour, open_url
 from wilsonsql.engines.mysql.layout import MySQLLayout
@@ -24,7 +24,6 @@ from wilsonsql.errors import DatabaseError
 from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.engine import Database
-from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.objects import InstalledRanking
 from wilsonsql.lifecycle.results import Problem, RunOptions
 from wilsonsql.lifecycle.steps import Step
@@ -33,16 +32,7 @@ from wilsonsql.syntax.names import Name
 
 
 class MySQL(PortableEngine[MySQLLayout, MySQLSession]):
-    can: ClassVar = UNINDEXED | {
-        Feature.SCRIPT: "tally by triggers",
-        Feature.CONNECT: "yes",
-        Feature.MIGRATION: "yes",
-        Feature.VOTES: "tally by triggers",
-        Feature.COLUMN: "virtual column",
-        Feature.ALSO: "an index for each",
-        Feature.THREAD: "query, by index",
-        Feature.FEED: "query, by index",
-    }
+    can: ClassVar = WITH_TALLY
     client = "mysql --default-character-set=utf8mb4 DATABASE < FILE"
     family = ("mysql", "mariadb")
     drivers = ("pymysql",)

@@ -59,15 +59,11 @@ class Change:
     @property
     def _like_now(self) -> Stamp | None:
         """Format 1 has another function for a tiebreak, but it differs only for these types."""
-        stamp, types = (
-            self.installed.stamp,
-            {type_ for n, type_ in self.installed.columns if n == "tiebreak"},
-        )
-        return (
-            stamp
-            if not stamp or types & _BOOLEAN_AND_TEXT
-            else dataclasses.replace(stamp, format=FORMAT)
-        )
+        stamp = self.installed.stamp
+        types = {type_ for name, type_ in self.installed.columns if name == "tiebreak"}
+        if not stamp or types & _BOOLEAN_AND_TEXT:
+            return stamp
+        return dataclasses.replace(stamp, format=FORMAT)
 
     def _kept(self, layout: PostgresLayout) -> dict[str, PostgresObject]:
         """A part that serves the view has its declaration's checksum, whatever was renamed."""

@@ -17,7 +17,7 @@ def fill(layout: PostgresLayout, *, only_if_stale: bool) -> Step:
 
 def _at_once(layout: PostgresLayout) -> Step:
     """The work of `wilsonsql.repair`, without its commits."""
-    tables = " and ".join(dict.fromkeys(map(str, layout.ranking.tables.values())))
+    tables = summary.sources(layout)
     return Step(
         "Put the triggers in place, then count the rows",
         (text.render("fill", home=layout.tally.home),),

@@ -94,11 +94,9 @@ class PostgresPages(Pages):
         return rows
 
     def fetch_feed(self, session: Any, page: FeedPage) -> list[Any]:
-        after = page.after if isinstance(page.after, (list, tuple)) else [page.after]
         cap = "NULL" if page.per_parent is None else f"{page.per_parent:d}"
-        after = [] if page.after is None else after
-        cursor = (f"${n}" for n, _ in enumerate(after, 2))
-        values = [[*map(_as_text, page.parents)], *map(_as_text, after)]
+        cursor = (f"${n}" for n, _ in enumerate(page.key, 2))
+        values = [[*map(_as_text, page.parents)], *map(_as_text, page.key)]
         rows: list[Any] = session.page(
             self._call("feed", page.limit, 1, cap, *cursor), values, "parents or after"
         )

@@ -84,7 +84,7 @@ def is_edited(layout: PostgresLayout, found: Any) -> bool:
         return (
             "wilsonsql_top(" if layout.ranking.tallied else "_recency_needed("
         ) not in found.body
-    body = definitions(layout)[found.suffix].split("$$")[1]
+    body = _definition(layout, found.suffix, "''").split("$$")[1]
     return not found.finds_view or _words(body) != _words(found.body)
 
 

@@ -14,7 +14,7 @@ def of(layout: PostgresLayout) -> list[str]:
         view += f"; the function{'s' * bool(readers[1:])} {' and '.join(readers)}"
     functions = "the functions that they need, in schema wilsonsql."
     if ranking.tallied:
-        tables = _sources(layout)
+        tables = sources(layout)
         return [
             f"{view}; a tally in a private schema; triggers on {tables}; and {functions}",
             "Rights: the SECURITY DEFINER functions run as the role that first makes the ranking, "
@@ -36,12 +36,12 @@ def view_locking(layout: PostgresLayout) -> str:
 
 def trigger_locking(layout: PostgresLayout) -> str:
     return (
-        f"SHARE ROW EXCLUSIVE on {_sources(layout)} in turn, for a moment, to add any trigger that "
+        f"SHARE ROW EXCLUSIVE on {sources(layout)} in turn, for a moment, to add any trigger that "
         "is missing. Reads and writes go on while the rows are counted."
     )
 
 
-def _sources(layout: PostgresLayout) -> str:
+def sources(layout: PostgresLayout) -> str:
     return " and ".join(dict.fromkeys(map(str, layout.ranking.tables.values())))
 
 

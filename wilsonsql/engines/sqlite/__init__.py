@@ -14,14 +14,13 @@ from wilsonsql.declaration.stamp import Stamp
 from wilsonsql.engines.common import catalog, naming
 from wilsonsql.engines.common.catalog import SchemaObject, objects_of
 from wilsonsql.engines.common.engine import PortableEngine, require_unused
-from wilsonsql.engines.common.scripts import UNINDEXED, key_check, name_check
+from wilsonsql.engines.common.scripts import WITH_TALLY, key_check, name_check
 from wilsonsql.engines.sqlite.layout import SQL, TABLES, TRIGGERS, SQLiteLayout
 from wilsonsql.engines.sqlite.pages import SQLitePages
 from wilsonsql.errors import DatabaseError, UsageError
 from wilsonsql.lifecycle import refusals
 from wilsonsql.lifecycle.diff import Diff
 from wilsonsql.lifecycle.engine import Database
-from wilsonsql.lifecycle.features import Feature
 from wilsonsql.lifecycle.objects import DbObject, InstalledRanking
 from wilsonsql.lifecycle.results import RunOptions
 from wilsonsql.lifecycle.steps import Locks, Step
@@ -35,16 +34,7 @@ _REMOVAL = ("trigger", "index", "column", "view", "table")
 
 
 class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
-    can: ClassVar = UNINDEXED | {
-        Feature.SCRIPT: "tally by triggers",
-        Feature.CONNECT: "yes",
-        Feature.MIGRATION: "yes",
-        Feature.VOTES: "tally by triggers",
-        Feature.COLUMN: "virtual column",
-        Feature.ALSO: "an index for each",
-        Feature.THREAD: "query, by index",
-        Feature.FEED: "query, by index",
-    }
+    can: ClassVar = WITH_TALLY
     client = "sqlite3 -bail DATABASE < FILE"
     drivers = ("sqlite3",)
     layout_class = SQLiteLayout
@@ -87,8 +77,7 @@ class SQLite(PortableEngine[SQLiteLayout, "SQLiteSession"]):
 
     def notes(self, layout: SQLiteLayout) -> Iterator[str]:
         yield from super().notes(layout)
-        if _needs_math(layout):
-            yield _needs_math(layout)[0]
+        yield from _needs_math(layout)
 
     def summary(self, layout: SQLiteLayout) -> list[str]:
         ranking = layout.ranking
